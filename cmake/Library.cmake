@@ -1,0 +1,77 @@
+# The core library, built once for each instruction-set level under one SONAME. The first level
+# goes to lib/ and the others to lib/glibc-hwcaps/<level>/, where glibc's loader picks the best.
+# Linking the levels into one binary instead would let AVX code leak into baseline functions.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("
+  #include <features.h>
+  #if !defined(__x86_64__) || !__GLIBC_PREREQ(2, 17) || (__GNUC__ < 11 && __clang_major__ < 12)
+  #error
+  #endif
+  int main() {}" OMICSIEVE_HAS_LEVELS)
+if(OMICSIEVE_HAS_LEVELS)
+  set(default_levels baseline x86-64-v3 x86-64-v4)
+else()
+  set(default_levels baseline)
+endif()
+set(OMICSIEVE_LEVELS "${default_levels}" CACHE STRING "Instruction-set levels; name one to build faster")
+
+find_package(Threads REQUIRED)
+if(OMICSIEVE_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+endif()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cpp/src/*.cpp")
+
+function(omicsieve_add_level target level folder)
+  add_library(${target} SHARED ${core_sources})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME omicsieve
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/${folder}")
+  target_include_directories(${target}
+    PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>"
+           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+    PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src")
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_compile_definitions(${target} PRIVATE OMICSIEVE_BUILDING OMICSIEVE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${target} PRIVATE omicsieve_eigen Threads::Threads)
+  if(OMICSIEVE_OPENMP AND OpenMP_CXX_FOUND)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE -fno-math-errno -fno-trapping-math -fopenmp-simd)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # g++ 12 reports both, wrongly, inside its own AVX-512 intrinsics.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+  endif()
+  if(NOT level STREQUAL "baseline")
+    target_compile_options(${target} PRIVATE -march=${level})
+  endif()
+  if(level STREQUAL "x86-64-v4")
+    target_compile_options(${target} PRIVATE -mprefer-vector-width=512)
+  endif()
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # Hides the standard library's template instances too, which hold this level's instructions.
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  endif()
+endfunction()
+
+set(further_levels ${OMICSIEVE_LEVELS})
+list(POP_FRONT further_levels first_level)
+omicsieve_add_level(omicsieve ${first_level} "")
+add_library(omicsieve::omicsieve ALIAS omicsieve)
+install(TARGETS omicsieve EXPORT omicsieve COMPONENT runtime)
+
+foreach(level IN LISTS further_levels)
+  omicsieve_add_level(omicsieve_${level} ${level} glibc-hwcaps/${level})
+  add_dependencies(omicsieve omicsieve_${level})
+  install(TARGETS omicsieve_${level} COMPONENT runtime
+    LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/glibc-hwcaps/${level}")
+endforeach()
+
+include(CMakePackageConfigHelpers)
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/omicsieve")
+write_basic_package_version_file(omicsieveConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(DIRECTORY cpp/include/ TYPE INCLUDE)
+install(EXPORT omicsieve NAMESPACE omicsieve:: FILE omicsieveConfig.cmake DESTINATION "${package_folder}")
+install(FILES "${PROJECT_BINARY_DIR}/omicsieveConfigVersion.cmake" DESTINATION "${package_folder}")

@@ -1,0 +1,11 @@
+"""Biomarkers from few samples and many genes.
+
+``select`` finds the genes that drive a trait, with the false discovery rate under control.
+``kernel_test`` and ``scan`` find genes that act together across omics layers.
+"""
+
+# Names load on first use, so that the command line starts without NumPy, pandas or scikit-learn.
+# __init__.pyi lists them, for the loader and for type checkers alike.
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from omicsieve._native import version
+
+__version__ = version()

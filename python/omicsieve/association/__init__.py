@@ -1,0 +1,1 @@
+"""Robust kernel machine tests (RobKMR)."""

@@ -1,0 +1,1 @@
+"""Network-guided knockoff selection (Grace-AKO)."""
