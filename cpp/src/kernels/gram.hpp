@@ -1,0 +1,49 @@
+// A kernel matrix between samples, held whole or as a factor.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "core/types.hpp"
+#include "omicsieve/kernels.hpp"
+
+namespace omicsieve::kernels {
+
+/// K itself (both triangles), or F with K = FF'. Every operation works on either form.
+class Gram {
+ public:
+  Gram() = default;
+  static Gram whole(core::Dense matrix) { return {std::move(matrix), false}; }
+  static Gram factored(core::Dense factor) { return {std::move(factor), true}; }
+
+  Index size() const { return values_.rows(); }
+  bool is_factored() const { return factored_; }
+  /// K or F.
+  const core::Dense& values() const { return values_; }
+
+  core::Dense matrix() const&;
+  core::Dense matrix() &&;
+  core::Vector diagonal() const;
+  core::Vector times(core::ConstVectorRef vector) const;
+  /// The kernel between the listed samples.
+  Gram subset(const std::vector<Index>& samples) const;
+
+  /// K = (I - 1w')K(I - 1w')', for weights that sum to one.
+  void centre(core::ConstVectorRef weights);
+  /// K = K∘vv'.
+  void scale_samples(core::ConstVectorRef scales);
+
+ private:
+  Gram(core::Dense values, bool factored) : values_(std::move(values)), factored_(factored) {}
+
+  core::Dense values_;
+  bool factored_ = false;
+};
+
+/// The elementwise product. It stays factored if both are and the result is still narrow.
+Gram hadamard(const Gram& left, const Gram& right);
+
+/// The widest factor that beats the whole matrix: 0 when there are few samples.
+Index useful_rank(Index samples);
+
+}  // namespace omicsieve::kernels

@@ -1,0 +1,28 @@
+// Robust losses of a distance, and order statistics.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/types.hpp"
+#include "omicsieve/kernels.hpp"
+
+namespace omicsieve::kernels {
+
+struct LossFunction {
+  Loss loss;
+  /// Hampel's three breaks. The other losses use the first alone.
+  std::array<double, 3> constants;
+
+  /// ρ(d), for d ≥ 0.
+  Eigen::ArrayXd values(const Eigen::ArrayXd& distances) const;
+  /// ρ'(d) / d, for d ≥ 0.
+  Eigen::ArrayXd weights(const Eigen::ArrayXd& distances) const;
+  /// The same loss with its constants in units of `scale`.
+  LossFunction scaled(double scale) const;
+};
+
+/// The mean of the middle two if their number is even.
+double median(core::Vector values);
+
+}  // namespace omicsieve::kernels

@@ -1,0 +1,56 @@
+// Tests of one variance component in the presence of others, and the fit of them all.
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "kernels/gram.hpp"
+#include "omicsieve/reml.hpp"
+
+namespace omicsieve::variance {
+
+/// A product of layers: bit k stands for layer k.
+using Component = unsigned;
+
+/// Every product, by rising order and then as the layers come: 1, 2, 3, 12, 13, 23, 123.
+std::vector<Component> all_components(int layers);
+
+/// One gene's finished kernel over all the samples.
+struct LayerKernel {
+  const kernels::Gram* gram;
+  const core::Vector* sample_weights;  ///< Samples at zero are left out. Null keeps all.
+};
+
+enum class Given {
+  lower_orders,  ///< The interaction test.
+  all_others,    ///< The composite test.
+};
+
+struct ComponentTest {
+  enum class Status {
+    tested,
+    screened,    ///< p is above the cut, and log_p is only an estimate.
+    untestable,  ///< Too few samples are left, or the kernel adds nothing. log_p is NaN.
+  };
+  Status status = Status::untestable;
+  double log_p = std::numeric_limits<double>::quiet_NaN();
+  double statistic = std::numeric_limits<double>::quiet_NaN();
+  Index samples = 0;
+};
+
+/// An outcome and its covariates, ready for any number of genes, from any number of threads.
+class ComponentModel {
+ public:
+  /// `y` is untrimmed. `design` holds the intercept first, then the covariates.
+  ComponentModel(core::Vector y, core::Dense design, Method method);
+
+  /// With `log_cut` below 0 the test stops as soon as log p is sure to be above it. A test that
+  /// does not stop gives the same bits as one without a cut.
+  ComponentTest test(const std::vector<LayerKernel>& layers, Component component, Given given,
+                     double log_cut = 0) const;
+
+  /// REML over all_components(). Samples that were left out have a dual coefficient of zero.
+  RemlFit fit(const std::vector<LayerKernel>& layers) const;
+};
+
+}  // namespace omicsieve::variance
