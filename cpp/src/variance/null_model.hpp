@@ -1,0 +1,27 @@
+// The outcome's side of the overall test: what is left of y once the covariates are fitted.
+#pragma once
+
+#include <vector>
+
+#include "core/types.hpp"
+#include "omicsieve/kernels.hpp"
+
+namespace omicsieve::variance {
+
+struct NullModel {
+  Method method = Method::robust;
+  /// For each of the n samples, in [0, 1]. Those at 0 are dropped.
+  core::Vector weights;
+  /// The samples that are not dropped, in rising order. The fields below cover only these.
+  std::vector<Index> kept;
+  /// Orthonormal, spanning the intercept and the covariates.
+  core::Dense basis;
+  /// Of unit length and orthogonal to `basis`.
+  core::Vector scores;
+};
+
+/// `covariates` come without the intercept and may have no columns. Refuses a constant outcome,
+/// collinear covariates, covariates that explain all of y, and too few samples.
+NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates, Method method);
+
+}  // namespace omicsieve::variance
