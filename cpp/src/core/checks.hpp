@@ -4,18 +4,23 @@
 
 #include <sstream>
 #include <stdexcept>
+#include <string>
 
 #include "omicsieve/views.hpp"
 
 namespace omicsieve::core {
 
-/// The message is the remaining arguments, streamed only on failure.
 template <class... Parts>
-void require(bool condition, const Parts&... parts) {
-  if (condition) return;
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Parts&... parts) {
   std::ostringstream message;
   (message << ... << parts);
   throw std::invalid_argument(message.str());
+}
+
+/// The message is the remaining arguments, streamed only on failure.
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) refuse(parts...);
 }
 
 // These also refuse a null pointer and a negative size.
