@@ -1,0 +1,5 @@
+"""Readers for tables, networks and genotypes, and the alignment of samples across them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,116 @@
+"""Covariates as a design matrix of full rank, with categories as indicator columns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .arrays import as_matrix
+from .messages import examples
+from .missing import clean_text
+
+# A column counts as a combination of others if less than this share of its spread is its own.
+_RANK_TOLERANCE = 1e-7
+# More distinct numbers than this beside some text are a measurement with a typo, not categories.
+_MAX_NUMBERED_LEVELS = 10
+
+
+@dataclass
+class Covariates:
+    """One float64 column a covariate. A categorical one holds positions in its ``levels``."""
+
+    values: NDArray[np.float64]
+    samples: pd.Index | None
+    names: list[str]
+    levels: dict[int, list[str]]
+
+
+def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(np.float64, na_value=np.nan), []
+    if column.dtype.kind in "mMc":
+        raise ValueError(f"covariate {name!r} must hold numbers or labels, not {column.dtype}")
+    text = clean_text(column)
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        numbers = pd.to_numeric(text, errors="coerce")
+        words = text[numbers.isna() & text.notna()]
+        if words.empty:
+            return numbers.to_numpy(np.float64), []
+        if numbers.nunique() > _MAX_NUMBERED_LEVELS:
+            raise ValueError(
+                f"covariate {name!r} mixes numbers with text: {examples(words.unique())}"
+            )
+    codes, levels = pd.factorize(text, sort=True)
+    return np.where(codes < 0, np.nan, codes), list(levels)
+
+
+def as_covariates(data: Any) -> Covariates | None:
+    """Check the covariates as the user gave them; None if there are none."""
+    if data is None or 0 in getattr(data, "shape", ())[1:]:
+        return None
+    labelled = isinstance(data, pd.DataFrame | pd.Series)
+    levels = {}
+    if labelled or (isinstance(data, np.ndarray | list) and np.asarray(data).dtype.kind in "OUT"):
+        frame = pd.DataFrame(data)
+        columns = {}
+        for position, (name, column) in enumerate(frame.items()):
+            columns[position], found = _code(column, str(name))
+            if found:
+                levels[position] = found
+        data = pd.DataFrame(columns, index=frame.index).set_axis(frame.columns, axis=1)
+        data = data if labelled else data.to_numpy()
+    matrix = as_matrix(data, "covariates")
+    labels = range(matrix.values.shape[1]) if matrix.features is None else matrix.features
+    return Covariates(matrix.values, matrix.samples, [str(label) for label in labels], levels)
+
+
+def design_matrix(
+    covariates: Covariates, values: NDArray[np.float64], notes: list[str]
+) -> tuple[NDArray[np.float64], list[str]]:
+    """Expand the kept samples' ``values``, leaving out what the intercept already covers."""
+    varies = values.min(axis=0) < values.max(axis=0)
+    if varies.all() and not covariates.levels:
+        return values, covariates.names
+    columns, names = [np.empty((len(values), 0))], []
+    for position, name in enumerate(covariates.names):
+        column = values[:, position : position + 1]
+        if not varies[position]:
+            notes.append(f"Left out covariate {name!r}, which is the same in every sample.")
+        elif position in covariates.levels:
+            present = np.unique(column)
+            labels = [covariates.levels[position][int(code)] for code in present]
+            if 2 * len(labels) > len(values):
+                raise ValueError(
+                    f"covariate {name!r} has {len(labels):,} categories ({examples(labels)}) "
+                    f"among {len(values):,} samples, too many to adjust for"
+                )
+            notes.append(
+                f"Covariate {name!r} has {len(labels)} categories, compared with {labels[0]!r}."
+            )
+            columns.append((column == present[1:]).astype(np.float64))
+            names += [f"{name}={label}" for label in labels[1:]]
+        else:
+            columns.append(column)
+            names.append(name)
+    return np.hstack(columns), names
+
+
+def check_rank(
+    design: NDArray[np.float64], names: list[str], outcome: NDArray[np.float64], outcome_name: str
+) -> None:
+    """Refuse collinear covariates, and covariates that leave nothing of the outcome."""
+    columns = np.column_stack([design, outcome])
+    columns -= columns.mean(axis=0)
+    columns /= np.abs(columns).max(axis=0)
+    triangle = np.linalg.qr(columns, mode="r")
+    own = np.abs(triangle.diagonal()) / np.linalg.norm(triangle, axis=0)
+    if own.min() > _RANK_TOLERANCE:
+        return
+    first = int(np.argmax(own <= _RANK_TOLERANCE))
+    weights = np.abs(np.linalg.solve(triangle[:first, :first], triangle[:first, first]))
+    sources = examples((names[at] for at in np.flatnonzero(weights > 1e-5 * weights.max())), 6)
+    if first == len(names):
+        raise ValueError(f"the covariates copy {outcome_name}: it is determined by {sources}")
+    raise ValueError(f"the covariates are collinear: {names[first]!r} is determined by {sources}")

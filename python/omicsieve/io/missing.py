@@ -1,0 +1,49 @@
+"""Missing values: how files spell them, and how they are filled in."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# "None" is absent on purpose: it is a real level in columns such as a treatment.
+_SPELLINGS = (
+    *("", ".", "-", "--", "'--", "?", "NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "null"),
+    *("missing", "unknown", "not available", "not reported", "not applicable", "ND", "n.d."),
+    *("#N/A", "#NA", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#REF!"),
+    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Not Reported]", "[Unknown]"),
+    *("[Discrepancy]", "[Pending]", "[Completed]"),
+)
+MISSING_TEXT = frozenset(
+    case(text) for text in _SPELLINGS for case in (str, str.lower, str.upper, str.capitalize)
+) | {text.title() for text in _SPELLINGS}
+
+
+def clean_text(values: Any) -> pd.Series:
+    """Return the values as stripped text, with every spelling of a missing value as NaN."""
+    cells = pd.Series(np.asarray(values, dtype=object), dtype=object)
+    text = pd.Series([str(cell).strip() for cell in cells], dtype=object)
+    return text.mask(cells.isna() | text.isin(MISSING_TEXT))
+
+
+def impute(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], int]:
+    """Fill each NaN with its column's median, or with 0 in a column that has no value.
+
+    Args:
+        values: Samples in rows. It is left untouched, and returned itself if it is complete.
+
+    Returns:
+        The complete matrix and the number of values filled in.
+    """
+    missing = np.isnan(values)
+    if not missing.any():
+        return values, 0
+    columns = np.flatnonzero(missing.any(axis=0))
+    ordered = np.sort(values[:, columns], axis=0)  # NaN sorts last
+    known = len(values) - missing[:, columns].sum(axis=0)
+    each = np.arange(len(columns))
+    medians = np.zeros(values.shape[1])
+    medians[columns] = np.nan_to_num(
+        ordered[(known - 1) // 2, each] / 2 + ordered[known // 2, each] / 2
+    )
+    return np.where(missing, medians, values), int(missing.sum())

@@ -1,0 +1,188 @@
+"""Matching sample ids between inputs that spell them differently."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .messages import count, examples
+
+Rows = NDArray[np.intp]
+
+_PUNCTUATION = re.compile(r"\W")
+_R_PREFIX = re.compile(r"^X(?=[\d_.])")
+_BARCODE = re.compile(r"(TCGA\.\w{2}\.\w{4})(?:\.(\d\d)([A-Z])?(\..*)?)?", re.IGNORECASE)
+
+
+def id_text(label: Any) -> str:
+    """Spell an id as a file would, so that 7, 7.0 and "7" are one sample or gene."""
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    return str(label).strip()
+
+
+def _as_r_name(text: str) -> str:
+    """Reduce an id to what survives R's ``make.names``."""
+    return _R_PREFIX.sub("", _PUNCTUATION.sub(".", text))
+
+
+def _without_zeros(text: str) -> str:
+    name = _as_r_name(text)
+    return name.lstrip("0") if name.isdigit() else name
+
+
+def _barcode(text: str) -> tuple[str, ...]:
+    """Split a TCGA barcode into patient, sample type, vial and the rest, as far as it goes."""
+    found = _BARCODE.fullmatch(_as_r_name(text))
+    return tuple(part.upper() for part in found.groups() if part) if found else ()
+
+
+def _patient(text: str) -> str:
+    return (*_barcode(text), text)[0]
+
+
+def _same_lineage(left: str, right: str) -> bool:
+    """Whether one barcode is the other or a shortening of it."""
+    return all(a == b for a, b in zip(_barcode(left), _barcode(right), strict=False))
+
+
+# From strict to loose. Each rule sees only the ids that the rules before it left unmatched.
+_RULES: tuple[tuple[str, Callable[[str], str]], ...] = (
+    ("", str),
+    ("ignoring R's changes to names", _as_r_name),
+    ("ignoring leading zeros", _without_zeros),
+    ("by TCGA barcode", _patient),
+)
+
+
+def loose_ids(labels: Iterable[Any]) -> list[str]:
+    """Reduce ids so far that any two that could match are equal."""
+    return [_without_zeros(_patient(id_text(label))) for label in labels]
+
+
+@dataclass
+class Pairing:
+    """For each id on the left, its position on the right or -1."""
+
+    positions: Rows
+    ambiguous: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+
+
+def pair_ids(left: list[str], right: list[str], *, shared: bool = False) -> Pairing:
+    """Pair the ids that match unambiguously.
+
+    With ``shared``, several ids on the left may take one on the right, as the samples of one
+    patient take that patient's row.
+    """
+    pairing = Pairing(np.full(len(left), -1, dtype=np.intp))
+    waiting, free = set(range(len(left))), set(range(len(right)))
+    for rule, key in _RULES:
+        if not waiting or not free:
+            break
+        candidates = defaultdict(list)
+        for position in free:
+            candidates[key(right[position])].append(position)
+        claims = defaultdict(list)
+        for row in sorted(waiting):
+            options = candidates.get(key(left[row]), [])
+            options = [at for at in options if key is str or _same_lineage(left[row], right[at])]
+            if len(options) == 1:
+                claims[options[0]].append(row)
+            elif options:
+                pairing.ambiguous.append(left[row])
+                waiting.remove(row)
+        for position, rows in claims.items():
+            waiting.difference_update(rows)
+            if len(rows) > 1 and not shared:
+                pairing.ambiguous.extend(left[row] for row in rows)
+                continue
+            pairing.positions[rows] = position
+            free.remove(position)
+            if rule and rule not in pairing.rules:
+                pairing.rules.append(rule)
+    return pairing
+
+
+def unique_ids(labels: pd.Index, name: str) -> list[str]:
+    """Return the ids as text, refusing repeats."""
+    ids = [id_text(label) for label in labels.tolist()]
+    if len(set(ids)) < len(ids):
+        index = pd.Index(ids)
+        repeated = index[index.duplicated()].unique()
+        raise ValueError(f"{name} has repeated sample ids: {examples(repeated)}")
+    return ids
+
+
+def unmatched_error(
+    left_name: str, left: list[str], right_name: str, right: list[str], pairing: Pairing
+) -> ValueError:
+    """Describe two inputs that have no sample in common."""
+    cause = ". Some ids match several samples: keep one sample a patient" * bool(pairing.ambiguous)
+    return ValueError(
+        f"the sample ids of {left_name} ({examples(left)}) do not match those of "
+        f"{right_name} ({examples(right)}){cause}"
+    )
+
+
+@dataclass
+class SampleMatch:
+    """The samples that all inputs share, and the row of each in every input."""
+
+    samples: pd.Index
+    rows: dict[str, Rows]
+    notes: list[str]
+
+
+def match_samples(inputs: Mapping[str, pd.Index]) -> SampleMatch:
+    """Find the samples that every input holds.
+
+    The result takes its ids from the first input. Its order depends on those ids alone (shorter
+    first, then alphabetical, which puts s2 before s10), so shuffling an input changes nothing.
+
+    Args:
+        inputs: The sample ids of each input, under the name that messages call it by.
+    """
+    (first_name, first), *others = inputs.items()
+    first_ids = unique_ids(first, first_name)
+    order = sorted(range(len(first)), key=lambda row: (len(first_ids[row]), first_ids[row]))
+    rows = {first_name: np.array(order, dtype=np.intp)}
+    ids = [first_ids[row] for row in order]
+    notes = []
+    for name, labels in others:
+        if labels.equals(first):
+            rows[name] = rows[first_name]
+            continue
+        other_ids = unique_ids(labels, name)
+        pairing = pair_ids(ids, other_ids)
+        found = pairing.positions >= 0
+        if not found.any():
+            raise unmatched_error(" and ".join(rows), ids, name, other_ids, pairing)
+        if pairing.rules:
+            notes.append(f"Sample ids of {name} were matched {' and '.join(pairing.rules)}.")
+        if pairing.ambiguous:
+            notes.append(
+                f"Dropped {count(len(pairing.ambiguous), 'sample')} with no single match in "
+                f"{name} ({examples(pairing.ambiguous)}); keep one sample a patient to use them."
+            )
+        rows = {key: value[found] for key, value in rows.items()}
+        rows[name] = pairing.positions[found]
+        # Carry the longer barcode on, so that a tumour never meets a normal through its patient.
+        ids = [
+            max(text, other_ids[at], key=len) if _barcode(text) else text
+            for text, at in zip(ids, pairing.positions, strict=True)
+            if at >= 0
+        ]
+    for name, labels in inputs.items():
+        if len(labels) > len(ids):
+            left_out = labels.delete(rows[name])
+            notes.append(
+                f"Dropped {len(left_out):,} of the {len(labels):,} samples of {name}, which "
+                f"another input lacks ({examples(left_out)})."
+            )
+    return SampleMatch(first[rows[first_name]], rows, notes)
