@@ -21,22 +21,26 @@ Dense product(ConstDenseRef a, Op op_a, ConstDenseRef b, Op op_b);
 
 /// The lower triangle of c = alpha op(a) op(a)' + beta c. The strict upper triangle is undefined.
 void syrk(ConstDenseRef a, Op op, DenseRef c, double alpha = 1, double beta = 0);
+void syrk(ConstDenseFRef a, Op op, DenseFRef c, float alpha = 1, float beta = 0);
 
 /// op(a) op(a)', both triangles.
 Dense gram(ConstDenseRef a, Op op);
 
 /// Copies the strict lower triangle onto the upper one.
 void mirror_lower(DenseRef a);
+void mirror_lower(DenseFRef a);
 
 /// Replaces a (its lower triangle is read) by L with a = LL' and a zero upper triangle.
 /// Returns false, leaving a undefined, if a is not positive definite.
 [[nodiscard]] bool cholesky(DenseRef a);
+[[nodiscard]] bool cholesky(DenseFRef a);
 
 /// log det(LL').
 double log_determinant(ConstDenseRef lower);
 
 /// b = op(L)⁻¹ b on the left, or b op(L)⁻¹ on the right, for a lower triangular L.
 void solve_triangular(ConstDenseRef lower, Side side, Op op, DenseRef b);
+void solve_triangular(ConstDenseFRef lower, Side side, Op op, DenseFRef b);
 
 /// b = (LL')⁻¹ b.
 void solve_cholesky(ConstDenseRef lower, DenseRef b);
@@ -46,6 +50,7 @@ void invert_triangular(DenseRef lower);
 
 /// Replaces L, as cholesky() leaves it, by (LL')⁻¹, both triangles.
 void invert_cholesky(DenseRef lower);
+void invert_cholesky(DenseFRef lower);
 
 /// An orthonormal basis of a's columns, taken in order. A column whose part outside the earlier
 /// ones is at most `tolerance` times its length adds nothing.
