@@ -23,3 +23,4 @@ from .selection.network import laplacian as laplacian
 from .selection.result import Selection as Selection
 from .selection.select import select as select
 from .selection.separation import solve_s as solve_s
+from .storage import save as save

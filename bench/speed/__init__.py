@@ -1,0 +1,1 @@
+"""Timed cases. Each module has `comparisons(full)`, which yields what to measure."""

@@ -1,0 +1,1 @@
+"""Error rates and power, by simulation. Run one as `python -m bench.studies.NAME`."""
