@@ -16,6 +16,9 @@ bool is_dosage(core::ConstDenseRef features);
 /// The kind that `automatic` stands for on these features; any other kind is returned as it is.
 KernelKind resolve_kind(KernelKind kind, core::ConstDenseRef features);
 
+/// Refuses a symmetric matrix that, once centred, has a clearly negative eigenvalue.
+void require_semidefinite(core::ConstDenseRef kernel, const char* name);
+
 /// Refuses parameters, or a precomputed matrix, that make no kernel. `name` goes in the message.
 void check_kernel(const Kernel& kernel, MatrixView features, const char* name);
 

@@ -1,6 +1,8 @@
 // A kernel matrix between samples, held whole or as a factor.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -45,5 +47,14 @@ Gram hadamard(const Gram& left, const Gram& right);
 
 /// The widest factor that beats the whole matrix: 0 when there are few samples.
 Index useful_rank(Index samples);
+
+/// Refuses a job that holds `count` whole matrices at once, if they cannot fit.
+void require_whole_kernels(Index samples, double count);
+
+/// Pivoted Cholesky of a positive semidefinite matrix, of which only the pivots' columns are ever
+/// computed. Nothing is returned if more than `max_rank` of them are needed.
+std::optional<core::Dense> pivoted_factor(const core::Vector& diagonal,
+                                          const std::function<core::Vector(Index)>& column,
+                                          Index max_rank);
 
 }  // namespace omicsieve::kernels

@@ -1,0 +1,12 @@
+#include <pybind11/pybind11.h>
+
+namespace omicsieve::bindings {
+
+void bind_kernels(pybind11::module_& module);
+
+}  // namespace omicsieve::bindings
+
+PYBIND11_MODULE(_native, module) {
+  using namespace omicsieve::bindings;
+  bind_kernels(module);
+}

@@ -1,0 +1,23 @@
+// Distances between the rows of a feature matrix. They are summed from differences, not from
+// inner products, so that equal rows are at exactly zero.
+#pragma once
+
+#include <functional>
+
+#include "core/types.hpp"
+
+namespace omicsieve::kernels {
+
+enum class Metric { manhattan, squared_euclidean };
+
+/// The lower triangle, with the diagonal. The rest is undefined.
+core::Dense pairwise_distances(core::ConstDenseRef features, Metric metric);
+
+/// From each row to `point`.
+core::Vector distances_to(core::ConstDenseRef features, core::ConstVectorRef point, Metric metric);
+
+/// The median of the nonzero distances among `samples`, or 0 if there is none. below(j) gives
+/// those from sample j to the later ones, and is called twice, so they are never all held.
+double median_distance(Index samples, const std::function<const double*(Index)>& below);
+
+}  // namespace omicsieve::kernels

@@ -1,0 +1,200 @@
+#include "kernels/functions.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+#include "kernels/distances.hpp"
+
+namespace omicsieve::kernels {
+
+using core::Dense;
+using core::require;
+using core::Vector;
+
+namespace {
+
+bool is_weighted(KernelKind kind) {
+  return kind == KernelKind::weighted_ibs || kind == KernelKind::weighted_linear;
+}
+
+Vector feature_weights(core::ConstDenseRef training, const Kernel& kernel) {
+  if (!is_weighted(kernel.kind)) return Vector::Ones(training.cols());
+  if (!kernel.feature_weights.empty()) return core::to_vector(kernel.feature_weights);
+  const Eigen::ArrayXd frequency = training.colwise().mean().transpose() / 2;
+  const Eigen::ArrayXd density = 25 * frequency.max(1 - frequency).pow(24);
+  // A variant that nobody carries would take the largest weight and dilute the others.
+  return (frequency > 0 && frequency < 1).select(density.square(), 0);
+}
+
+// A kernel that is a function of the distance. `apply` turns distances into its values in place.
+template <class Apply>
+std::optional<Dense> distance_factor(core::ConstDenseRef features, Metric metric, Index max_rank,
+                                     Apply apply) {
+  const auto column = [&](Index j) {
+    Vector values = distances_to(features, features.row(j).transpose(), metric);
+    apply(values);
+    return values;
+  };
+  return pivoted_factor(Vector::Ones(features.rows()), column, max_rank);
+}
+
+template <class Apply>
+Gram from_distances(Dense distances, Apply apply) {
+  for (Index j = 0; j < distances.cols(); ++j) {
+    core::checkpoint();
+    apply(distances.col(j).tail(distances.rows() - j));
+  }
+  core::mirror_lower(distances);
+  return Gram::whole(std::move(distances));
+}
+
+Gram ibs(core::ConstDenseRef features, const Vector& weights, Index max_rank) {
+  const Dense scaled = features * weights.asDiagonal();
+  const double slope = weights.sum() > 0 ? 0.5 / weights.sum() : 0;
+  const auto apply = [&](core::VectorRef values) { values = 1 - slope * values.array(); };
+  // Over a wider range the kernel is positive semidefinite only once it is centred.
+  if (max_rank > 0 && features.maxCoeff() - features.minCoeff() <= 2) {
+    if (auto factor = distance_factor(scaled, Metric::manhattan, max_rank, apply)) {
+      return Gram::factored(std::move(*factor));
+    }
+  }
+  require_whole_kernels(features.rows(), 1);
+  return from_distances(pairwise_distances(scaled, Metric::manhattan), apply);
+}
+
+Gram gaussian(core::ConstDenseRef features, double width, Index training, Index max_rank) {
+  constexpr Metric metric = Metric::squared_euclidean;
+  double squared_width = width * width;
+  // The floor keeps subnormal numbers, which are slow, out of the products of kernels.
+  const auto apply = [&](core::VectorRef values) {
+    const double rate = squared_width > 0 ? -0.5 / squared_width : 0;
+    values = (rate * values.array()).max(-80).exp();
+  };
+  // With more features than this no factor is narrow enough.
+  constexpr Index few_features = 3;
+  if (max_rank > 0 && features.cols() <= few_features) {
+    if (squared_width == 0) {
+      Vector distances;
+      squared_width = median_distance(training, [&](Index j) {
+        distances = distances_to(features.middleRows(j + 1, training - j - 1),
+                                 features.row(j).transpose(), metric);
+        return distances.data();
+      });
+    }
+    if (auto factor = distance_factor(features, metric, max_rank, apply)) {
+      return Gram::factored(std::move(*factor));
+    }
+  }
+  require_whole_kernels(features.rows(), 1);
+  Dense distances = pairwise_distances(features, metric);
+  if (squared_width == 0) {
+    squared_width = median_distance(training, [&](Index j) { return &distances(j + 1, j); });
+  }
+  return from_distances(std::move(distances), apply);
+}
+
+Gram linear(Dense features, Index max_rank) {
+  const bool narrow = features.cols() <= max_rank;
+  Gram gram = Gram::factored(std::move(features));
+  return narrow ? gram : Gram::whole(gram.matrix());
+}
+
+Gram polynomial(core::ConstDenseRef features, const Kernel& kernel, Index max_rank) {
+  Dense extended(features.rows(), features.cols() + 1);
+  extended << features, Vector::Constant(features.rows(), std::sqrt(kernel.offset));
+  const Gram base = linear(std::move(extended), max_rank);
+  Gram power = base;
+  for (int degree = 1; degree < kernel.degree; ++degree) power = hadamard(power, base);
+  return power;
+}
+
+}  // namespace
+
+bool is_dosage(core::ConstDenseRef features) {
+  return (features.array() == 0 || features.array() == 1 || features.array() == 2).all();
+}
+
+KernelKind resolve_kind(KernelKind kind, core::ConstDenseRef features) {
+  if (kind != KernelKind::automatic) return kind;
+  return is_dosage(features) ? KernelKind::ibs : KernelKind::gaussian;
+}
+
+void require_semidefinite(core::ConstDenseRef kernel, const char* name) {
+  require_whole_kernels(kernel.rows(), 2);
+  // Centring comes first, as the intercept absorbs it. The slack admits a kernel that was
+  // rounded to a few digits.
+  Gram centred = Gram::whole(kernel);
+  centred.centre(Vector::Constant(kernel.rows(), 1.0 / static_cast<double>(kernel.rows())));
+  Dense shifted = std::move(centred).matrix();
+  shifted.diagonal().array() += 1e-4 * kernel.norm() + 1e-300;
+  require(core::cholesky(shifted), name, " is not positive semidefinite, so it is no kernel",
+          " matrix (a matrix of distances is not one)");
+}
+
+void check_kernel(const Kernel& kernel, MatrixView features, const char* name) {
+  require(features.rows > 0 && features.cols > 0, name, " is empty");
+  if (kernel.kind == KernelKind::precomputed) {
+    core::require_symmetric(features, name);
+    return require_semidefinite(core::to_dense(features), name);
+  }
+  require(kernel.width >= 0 && std::isfinite(kernel.width), "the kernel width of ", name,
+          " must be positive, not ", kernel.width);
+  constexpr int highest_degree = 20;
+  require(kernel.degree >= 1 && kernel.degree <= highest_degree, "the polynomial degree of ", name,
+          " must be from 1 to ", highest_degree, ", not ", kernel.degree);
+  require(kernel.offset >= 0 && std::isfinite(kernel.offset), "the polynomial offset of ", name,
+          " must not be negative, and is ", kernel.offset);
+  const std::vector<double>& weights = kernel.feature_weights;
+  if (!weights.empty()) {
+    require(is_weighted(kernel.kind), name, " has feature weights, but no weighted kernel");
+    require(static_cast<Index>(weights.size()) == features.cols, name, " has ", features.cols,
+            " features and ", weights.size(), " feature weights");
+    const auto valid = [](double weight) { return weight >= 0 && std::isfinite(weight); };
+    require(std::all_of(weights.begin(), weights.end(), valid), "the feature weights of ", name,
+            " must be finite and not negative");
+  } else if (is_weighted(kernel.kind)) {
+    for (Index j = 0; j < features.cols; ++j) {
+      for (Index i = 0; i < features.rows; ++i) {
+        require(!(features(i, j) < 0 || features(i, j) > 2), "allele-frequency weights need ",
+                "dosages from 0 to 2, and ", name, " holds ", features(i, j));
+      }
+    }
+  }
+}
+
+Gram evaluate(core::ConstDenseRef features, const Kernel& kernel, Storage storage, Index training) {
+  if (training == 0) training = features.rows();
+  const auto known = features.topRows(training);
+  const Index max_rank = storage == Storage::compact ? useful_rank(features.rows()) : 0;
+  switch (resolve_kind(kernel.kind, known)) {
+    case KernelKind::ibs:
+    case KernelKind::weighted_ibs:
+      return ibs(features, feature_weights(known, kernel), max_rank);
+    case KernelKind::linear:
+    case KernelKind::weighted_linear:
+      return linear(features * feature_weights(known, kernel).cwiseSqrt().asDiagonal(), max_rank);
+    case KernelKind::polynomial:
+      return polynomial(features, kernel, max_rank);
+    case KernelKind::precomputed:
+      return Gram::whole(features);
+    default:
+      return gaussian(features, kernel.width, training, max_rank);
+  }
+}
+
+}  // namespace omicsieve::kernels
+
+namespace omicsieve {
+
+Matrix gram_matrix(MatrixView features, const Kernel& kernel, const Control& control) {
+  const core::CallScope scope(control);
+  core::require_finite(features, "features");
+  kernels::check_kernel(kernel, features, "features");
+  kernels::require_whole_kernels(features.rows, 2);
+  return core::to_result(kernels::evaluate(core::to_dense(features), kernel).values());
+}
+
+}  // namespace omicsieve

@@ -1,0 +1,121 @@
+#include "kernels/gram.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+
+namespace omicsieve::kernels {
+
+using core::Dense;
+using core::Vector;
+
+Dense Gram::matrix() const& {
+  if (!factored_) return values_;
+  require_whole_kernels(size(), 1);
+  return core::gram(values_, core::Op::none);
+}
+
+Dense Gram::matrix() && { return factored_ ? matrix() : std::move(values_); }
+
+Vector Gram::diagonal() const {
+  if (factored_) return values_.rowwise().squaredNorm();
+  return values_.diagonal();
+}
+
+Vector Gram::times(core::ConstVectorRef vector) const {
+  if (factored_) return values_ * (values_.transpose() * vector).eval();
+  return values_ * vector;
+}
+
+Gram Gram::subset(const std::vector<Index>& samples) const {
+  if (factored_) return factored(values_(samples, Eigen::seqN(0, values_.cols())));
+  return whole(values_(samples, samples));
+}
+
+void Gram::centre(core::ConstVectorRef weights) {
+  if (factored_) {
+    const Vector mean = values_.transpose() * weights;
+    values_.rowwise() -= mean.transpose();
+    return;
+  }
+  Vector shift = values_ * weights;
+  shift.array() -= shift.dot(weights) / 2;
+  for (Index j = 0; j < size(); ++j) values_.col(j).array() -= shift.array() + shift[j];
+}
+
+void Gram::scale_samples(core::ConstVectorRef scales) {
+  for (Index j = 0; j < values_.cols(); ++j) {
+    values_.col(j).array() *= scales.array() * (factored_ ? 1 : scales[j]);
+  }
+}
+
+Gram hadamard(const Gram& left, const Gram& right) {
+  const Dense& a = left.values();
+  const Dense& b = right.values();
+  if (!left.is_factored() && !right.is_factored()) return Gram::whole(a.cwiseProduct(b));
+  if (!left.is_factored()) return Gram::whole(a.cwiseProduct(right.matrix()));
+  if (!right.is_factored()) return Gram::whole(b.cwiseProduct(left.matrix()));
+
+  const Index max_rank = useful_rank(left.size());
+  if (a.cols() * b.cols() <= max_rank / 4) {
+    Dense factor(a.rows(), a.cols() * b.cols());
+    for (Index j = 0; j < a.cols(); ++j) {
+      factor.middleCols(j * b.cols(), b.cols()) = a.col(j).asDiagonal() * b;
+    }
+    return Gram::factored(std::move(factor));
+  }
+  // Products of dosages, and of smooth kernels, have far less rank than they have columns.
+  const auto column = [&](Index j) -> Vector {
+    return (a * a.row(j).transpose()).cwiseProduct(b * b.row(j).transpose());
+  };
+  if (auto factor =
+          pivoted_factor(left.diagonal().cwiseProduct(right.diagonal()), column, max_rank)) {
+    return Gram::factored(std::move(*factor));
+  }
+  Dense product = left.matrix();
+  product.array() *= right.matrix().array();
+  return Gram::whole(std::move(product));
+}
+
+Index useful_rank(Index samples) {
+  constexpr Index fewest_samples = 1000;
+  constexpr Index widest = 1000;
+  return samples < fewest_samples ? 0 : std::min(samples / 8, widest);
+}
+
+void require_whole_kernels(Index samples, double count) {
+  const double bytes = 8.0 * count * static_cast<double>(samples) * static_cast<double>(samples);
+  if (bytes < 1e7) return;  // Not worth a look at the machine.
+  const std::string side = std::to_string(samples);
+  core::require_memory(bytes, "working with dense " + side + " x " + side + " kernels");
+}
+
+std::optional<Dense> pivoted_factor(const Vector& diagonal,
+                                    const std::function<Vector(Index)>& column, Index max_rank) {
+  // Relative to each sample's own entry, so that an outlier does not hide the rest.
+  constexpr double tolerance = 1e-11;
+  const Eigen::ArrayXd negligible = tolerance * diagonal.array().max(1e-6 * diagonal.mean());
+  Eigen::ArrayXd left = diagonal;
+  Dense factor(diagonal.size(), max_rank);
+  for (Index rank = 0;; ++rank) {
+    core::checkpoint();
+    Index pivot = 0;
+    const double largest = Eigen::ArrayXd((left > negligible).select(left, 0)).maxCoeff(&pivot);
+    if (!(largest > 0)) {
+      if (rank == 0) return Dense(Dense::Zero(diagonal.size(), 1));
+      return Dense(factor.leftCols(rank));
+    }
+    if (rank == max_rank) return std::nullopt;
+    Vector next = column(pivot);
+    next.noalias() -= factor.leftCols(rank) * factor.row(pivot).head(rank).transpose();
+    factor.col(rank) = next / std::sqrt(largest);
+    left -= factor.col(rank).array().square();
+    left[pivot] = 0;
+  }
+}
+
+}  // namespace omicsieve::kernels

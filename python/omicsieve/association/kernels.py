@@ -1,0 +1,103 @@
+"""The choice of a kernel, and the Gram matrix it gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from omicsieve.association import _native
+from omicsieve.io.study import as_table
+from omicsieve.runtime import control
+
+Member = TypeVar("Member")
+
+_KINDS = _native.KernelKind.__members__
+_METHODS = _native.Method.__members__
+
+
+def choose(members: Mapping[str, Member], name: Any, what: str) -> Member:
+    """Look an option up by name, in any case and with ``-`` or a space for ``_``."""
+    key = name.lower().replace("-", "_").replace(" ", "_") if isinstance(name, str) else ""
+    if key not in members:
+        raise ValueError(f"{what} must be one of {', '.join(members)}; got {name!r}")
+    return members[key]
+
+
+def native_method(method: str) -> _native.Method:
+    """The compiled form of ``"robust"``, ``"classical"`` or ``"paper"``."""
+    return choose(_METHODS, method, "method")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel with its parameters. Where the defaults will do, its name alone is enough.
+
+    Parameters
+    ----------
+    kind
+        ``"auto"`` (IBS if every value is 0, 1 or 2, else Gaussian), ``"ibs"``, ``"linear"``,
+        ``"gaussian"``, ``"weighted_ibs"``, ``"weighted_linear"``, ``"polynomial"``, or
+        ``"precomputed"`` when the data are the kernel matrix itself.
+    width
+        Of the Gaussian kernel. By default the median distance between samples.
+    degree, offset
+        The polynomial kernel is ``(x @ z + offset) ** degree``.
+    weights
+        Of the weighted kernels, one for each feature in column order. By default the squared
+        Beta(1, 25) density at the minor allele frequency, as in SKAT.
+    """
+
+    kind: str = "auto"
+    width: float | None = None
+    degree: int = 2
+    offset: float = 1.0
+    weights: Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", choose(_KINDS, self.kind, "kernel").name)
+        if self.width is not None and not self.width > 0:
+            raise ValueError(f"the kernel width must be positive, not {self.width!r}")
+        if self.degree != int(self.degree):
+            raise ValueError(f"the polynomial degree must be a whole number, not {self.degree!r}")
+        if self.weights is not None:
+            object.__setattr__(self, "weights", tuple(map(float, self.weights)))
+
+    def native(self) -> _native.Kernel:
+        """The compiled form."""
+        return _native.Kernel(
+            _KINDS[self.kind], self.width or 0.0, int(self.degree), self.offset, self.weights or ()
+        )
+
+
+_AUTOMATIC = Kernel()
+
+
+def as_kernel(kernel: str | Kernel | None) -> Kernel:
+    """A ``Kernel`` from one, from its name, or from ``None`` for the automatic choice."""
+    if kernel is None:
+        return _AUTOMATIC
+    return kernel if isinstance(kernel, Kernel) else Kernel(kernel)
+
+
+def gram_matrix(
+    features: ArrayLike, kernel: str | Kernel | None = None, *, n_jobs: int | None = None
+) -> NDArray[np.float64] | pd.DataFrame:
+    """The kernel matrix between samples, with no standardizing and no centring.
+
+    Parameters
+    ----------
+    features
+        Samples by features, with no missing value. A DataFrame gives a labelled result.
+    kernel
+        A name or a ``Kernel``.
+    n_jobs
+        Threads. By default every core that the process may use.
+    """
+    table = as_table(features, "features")
+    matrix = _native.gram_matrix(table.to_numpy(), as_kernel(kernel).native(), control(n_jobs))
+    if isinstance(features, pd.DataFrame | pd.Series):
+        return pd.DataFrame(matrix, index=table.index, columns=table.index)
+    return matrix
