@@ -8,6 +8,7 @@
 #include <complex>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
