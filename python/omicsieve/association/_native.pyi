@@ -21,7 +21,13 @@ class Loss(_Enum): ...
 
 class Kernel:
     def __init__(
-        self, kind: KernelKind, width: float, degree: int, offset: float, weights: Sequence[float], /
+        self,
+        kind: KernelKind,
+        width: float,
+        degree: int,
+        offset: float,
+        weights: Sequence[float],
+        /,
     ) -> None: ...
 
 def gram_matrix(features: _Array, kernel: Kernel, control: Control, /) -> _Array: ...

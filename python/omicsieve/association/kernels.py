@@ -35,19 +35,14 @@ def native_method(method: str) -> _native.Method:
 class Kernel:
     """A kernel with its parameters. Where the defaults will do, its name alone is enough.
 
-    Parameters
-    ----------
-    kind
-        ``"auto"`` (IBS if every value is 0, 1 or 2, else Gaussian), ``"ibs"``, ``"linear"``,
-        ``"gaussian"``, ``"weighted_ibs"``, ``"weighted_linear"``, ``"polynomial"``, or
-        ``"precomputed"`` when the data are the kernel matrix itself.
-    width
-        Of the Gaussian kernel. By default the median distance between samples.
-    degree, offset
-        The polynomial kernel is ``(x @ z + offset) ** degree``.
-    weights
-        Of the weighted kernels, one for each feature in column order. By default the squared
-        Beta(1, 25) density at the minor allele frequency, as in SKAT.
+    Args:
+        kind: ``"auto"`` (IBS if every value is 0, 1 or 2, else Gaussian), ``"ibs"``, ``"linear"``,
+            ``"gaussian"``, ``"weighted_ibs"``, ``"weighted_linear"``, ``"polynomial"``, or
+            ``"precomputed"`` when the data are the kernel matrix itself.
+        width: Of the Gaussian kernel. By default the median distance between samples.
+        degree, offset: The polynomial kernel is ``(x @ z + offset) ** degree``.
+        weights: Of the weighted kernels, one for each feature in column order. By default the
+            squared Beta(1, 25) density at the minor allele frequency, as in SKAT.
     """
 
     kind: str = "auto"
@@ -87,14 +82,10 @@ def gram_matrix(
 ) -> NDArray[np.float64] | pd.DataFrame:
     """The kernel matrix between samples, with no standardizing and no centring.
 
-    Parameters
-    ----------
-    features
-        Samples by features, with no missing value. A DataFrame gives a labelled result.
-    kernel
-        A name or a ``Kernel``.
-    n_jobs
-        Threads. By default every core that the process may use.
+    Args:
+        features: Samples by features, with no missing value. A DataFrame gives a labelled result.
+        kernel: A name or a ``Kernel``.
+        n_jobs: Threads. By default every core that the process may use.
     """
     table = as_table(features, "features")
     matrix = _native.gram_matrix(table.to_numpy(), as_kernel(kernel).native(), control(n_jobs))

@@ -12,16 +12,11 @@ def chi2_mixture_sf(
 ) -> float | NDArray[np.float64]:
     """``Pr[sum(weights[j] * chi2(df[j])) > x]``, with a small relative error in any tail.
 
-    Parameters
-    ----------
-    x
-        A number, or an array of them.
-    weights
-        Of either sign.
-    df
-        Positive degrees of freedom: one for each weight, or one for all. By default 1.
-    log
-        Return the natural logarithm, which stays finite where the probability underflows.
+    Args:
+        x: A number, or an array of them.
+        weights: Of either sign.
+        df: Positive degrees of freedom: one for each weight, or one for all. By default 1.
+        log: Return the natural logarithm, which stays finite where the probability underflows.
     """
     points = np.asarray(x, dtype=np.float64)
     coefficients = np.atleast_1d(np.asarray(weights, dtype=np.float64))
