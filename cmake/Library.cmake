@@ -43,6 +43,9 @@ function(omicsieve_add_level target level folder)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # g++ 12 reports both, wrongly, inside its own AVX-512 intrinsics.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+  elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND NOT MSVC)
+    # Fuse multiply-adds across Eigen's expressions, as g++ does. A loop hint may go unused.
+    target_compile_options(${target} PRIVATE -ffp-contract=fast -Wno-pass-failed)
   endif()
   if(NOT level STREQUAL "baseline")
     target_compile_options(${target} PRIVATE -march=${level})

@@ -8,8 +8,8 @@ from time import perf_counter
 from types import ModuleType
 from typing import Any, NamedTuple
 
-# A job is repeated until it has run this long, at least once after its warm-up. bench/peers/timing.R
-# follows the same rule.
+# A job is repeated until it has run this long, at least once after its warm-up.
+# bench/peers/timing.R follows the same rule.
 SECONDS_A_JOB = 1.0
 
 

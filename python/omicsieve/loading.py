@@ -6,7 +6,7 @@ from omicsieve.selection.result import KnockoffQuality, NetworkUse, Selection
 
 
 def load(folder: storage.PathLike) -> Selection | ScanResult:
-    """Reopen the result that a command, ``scan(..., out=folder)`` or ``save`` stored in ``folder``."""
+    """Reopen the result that a command, ``scan(..., out=folder)`` or ``save`` stored."""
     result: Selection | ScanResult = storage.read(
         folder, [Selection, KnockoffQuality, NetworkUse, ScanResult]
     )

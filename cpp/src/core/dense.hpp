@@ -1,4 +1,4 @@
-// Matrix-matrix algebra. Eigen's product kernels take 10 to 20 s to compile, so they are
+// Matrix-matrix algebra. Eigen's product kernels are slow to compile, so they are
 // instantiated behind this header alone: write `a * b` elsewhere only when b is a vector.
 // Large operations run in fixed tiles through parallel_for, and can be cancelled.
 #pragma once

@@ -1,4 +1,8 @@
 // The only file that instantiates Eigen's matrix product.
+
+// Its general kernel was as fast as its special AVX-512 one, and compiles several times faster.
+#define EIGEN_USE_AVX512_GEMM_KERNELS 0
+
 #include <algorithm>
 
 #include "core/blocks.hpp"

@@ -1,0 +1,86 @@
+import errno
+import json
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicsieve as osv
+from omicsieve import storage
+
+
+@dataclass
+class Box:
+    content: object
+
+
+def round_trip(value, folder):
+    osv.save(Box(value), folder)
+    return storage.read(folder, [Box]).content
+
+
+FRAME = pd.DataFrame(
+    {
+        "p": [5e-324, np.nan, np.inf],
+        "selected": [True, False, True],
+        "gene": pd.Categorical(["007", None, "=A1"]),
+        "text": pd.array(["NA", None, "β"], dtype="string"),
+        "count": pd.array([1, None, 3], dtype="Int64"),
+        "mixed": [1, "1", (2, "x")],
+        0: np.arange(3, dtype=np.int32),
+    },
+    index=pd.Index(["1-Mar", "007", "nan"], name="gene"),
+)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        FRAME,
+        FRAME.iloc[:0],
+        FRAME.reset_index(drop=True),
+        FRAME.set_axis(pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)])),
+        pd.DataFrame(index=[3, 1]),
+    ],
+)
+def test_tables_come_back_exactly(frame, tmp_path):
+    pd.testing.assert_frame_equal(round_trip(frame, tmp_path), frame, check_exact=True)
+
+
+def test_nested_values_come_back(tmp_path):
+    value = {"array": Box([1, 2.5, None]), 3: ("a", float("inf")), "seed": np.int64(2**62)}
+    assert round_trip(value, tmp_path) == value
+
+
+def test_a_file_cannot_name_other_classes(tmp_path):
+    osv.save(Box(1), tmp_path)
+    with pytest.raises(ValueError, match="not an omicsieve result"):
+        osv.load(tmp_path)
+
+
+def test_missing_damaged_and_newer_results_are_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match="no finished result"):
+        osv.load(tmp_path)
+    osv.save(Box(FRAME), tmp_path)
+    path = tmp_path / "result.npz"
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(ValueError, match="damaged"):
+        osv.load(tmp_path)
+    header = json.dumps({"format_version": 99, "written_by": "9.0.0"}).encode()
+    np.savez(path, header=np.frombuffer(header, np.uint8))
+    with pytest.raises(ValueError, match=r"format version 99.*9\.0\.0"):
+        osv.load(tmp_path)
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "genes.tsv"
+    storage.write_text(path, "old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space left.*genes\.tsv"):
+        storage.write_text(path, "new")
+    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
