@@ -20,3 +20,9 @@ endif()
 
 # Eigen's own threads would make the bits depend on the thread count.
 target_compile_definitions(omicsieve_eigen INTERFACE EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+
+# The binaries hold Eigen's code, so a wheel carries its licence.
+if(OMICSIEVE_PYTHON)
+  file(GLOB eigen_licences "${OMICSIEVE_EIGEN_DIR}/COPYING.*")
+  install(FILES ${eigen_licences} DESTINATION licenses/eigen)
+endif()
