@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-# "None" is absent on purpose: it is a real level in columns such as a treatment.
 _SPELLINGS = (
     *("", ".", "-", "--", "'--", "?", "NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "null"),
-    *("missing", "unknown", "not available", "not reported", "not applicable", "ND", "n.d."),
+    *("missing", "unknown", "not available", "not reported", "not applicable"),
     *("#N/A", "#NA", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#REF!"),
     *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Not Reported]", "[Unknown]"),
     *("[Discrepancy]", "[Pending]", "[Completed]"),
@@ -17,13 +16,16 @@ _SPELLINGS = (
 MISSING_TEXT = frozenset(
     case(text) for text in _SPELLINGS for case in (str, str.lower, str.upper, str.capitalize)
 ) | {text.title() for text in _SPELLINGS}
+# Among numbers these can only mean missing; among labels they may be a level, such as a treatment.
+MISSING_NUMBER = MISSING_TEXT | {"None", "none", "ND", "nd", "n.d.", "N/D", "–", "—"}
 
 
 def clean_text(values: Any) -> pd.Series:
     """Return the values as stripped text, with every spelling of a missing value as NaN."""
     cells = pd.Series(np.asarray(values, dtype=object), dtype=object)
     text = pd.Series([str(cell).strip() for cell in cells], dtype=object)
-    return text.mask(cells.isna() | text.isin(MISSING_TEXT))
+    spellings = MISSING_TEXT - {"-"} if (text == "+").any() else MISSING_TEXT
+    return text.mask(cells.isna() | text.isin(spellings))
 
 
 def impute(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], int]:

@@ -1,0 +1,233 @@
+"""Networks saved as tables: edge lists, SIF, STRING's two formats and adjacency matrices."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .labels import NO_ID, SUMMARY_ROW
+from .messages import count, examples
+from .numbers import choose_decimal, is_number, parse_numbers
+from .sheet import Sheet, commented_header, extent, open_sheet, suffix_of, title_rows
+
+_NODE = (
+    r"(?:gene|node|protein|symbol|interactor|participant|preferred.?name|item.?id|name|id|v|x)s?"
+    r"(?:.?(?:symbol|name|id))?.?"
+)
+_FIRST = re.compile(rf"{_NODE}[a1]|(?:from|source|src|tf|regulator)(?:.?{_NODE})?", re.IGNORECASE)
+_SECOND = re.compile(rf"{_NODE}[b2]|(?:to|target|dest|dst)(?:.?{_NODE})?", re.IGNORECASE)
+_WEIGHT = re.compile(
+    r"(?:edge.?)?weights?|(?:combined.?)?score|mor|sign|cor(?:r|relation)?|confidence|strength",
+    re.IGNORECASE,
+)
+_NOT_WEIGHT = re.compile(r".*(?:pubmed|pmid|year|p.?val|_id).*|id|p|fdr", re.IGNORECASE)
+_RELATION = re.compile(r"[a-z][a-z_ -]+|[-<>|]+|[-+]?1")
+_STRING_SCORE = re.compile(r"combined.?score", re.IGNORECASE)
+
+
+def _position(pattern: re.Pattern[str], titles: list[str], among: list[int]) -> int | None:
+    return next((at for at in among if pattern.fullmatch(titles[at])), None)
+
+
+def _choose_columns(titles: list[str], numeric: list[bool]) -> tuple[int, int, int | None]:
+    """Find the two gene columns and the weights: by their names, or else by position."""
+    columns = list(range(len(titles)))
+    first, second = _position(_FIRST, titles, columns), _position(_SECOND, titles, columns)
+    if first is None or second is None:
+        # Numbers before two columns of names are row numbers or weights, not Entrez ids.
+        words = [at for at in columns if not numeric[at]]
+        first, second = words[:2] if len(words) > 1 and numeric[0] else (0, 1)
+    numbers = [at for at in columns if numeric[at] and at not in (first, second)]
+    weight = _position(_STRING_SCORE, titles, numbers)
+    weight = _position(_WEIGHT, titles, numbers) if weight is None else weight
+    following = max(first, second) + 1
+    if weight is None and following in numbers and not _NOT_WEIGHT.fullmatch(titles[following]):
+        weight = following
+    return first, second, weight
+
+
+def edge_columns(frame: pd.DataFrame) -> tuple[int, int, int | None]:
+    """Return the positions of the two gene columns and the weights of a table of edges."""
+    kinds = [dtype.kind for dtype in frame.infer_objects().dtypes]
+    return _choose_columns([str(title) for title in frame], [kind in "iuf" for kind in kinds])
+
+
+def _is_header(first: list[str], rows: list[list[str]]) -> bool:
+    below = [row for row in rows if len(row) >= len(first)]
+    if any(map(is_number, first)):
+        return False
+    if not first[0] or (below and all(len(row) == len(first) + 1 for row in below)):
+        return first[0] == "" or all(is_number(row[0]) for row in below)
+    if below and any(all(is_number(row[at]) for row in below) for at in range(len(first))):
+        return all(cell not in NO_ID for cell in first[: extent(first)])
+    # gene1 and gene2 name the columns, unless the genes below are called like that too.
+    shapes = {re.sub(r"\d+|[A-Z]$", "0", cell) for row in rows for cell in row[:3]}
+    if re.sub(r"\d+|[A-Z]$", "0", first[0]) in shapes:
+        return False
+    if any(map(_FIRST.fullmatch, first)) and any(map(_SECOND.fullmatch, first)):
+        return True
+    in_capitals = all(cell.isupper() for row in rows for cell in row[:2] if "orf" not in cell)
+    return in_capitals and not any(cell.isupper() or "orf" in cell for cell in first[:2])
+
+
+def _take_header(sheet: Sheet) -> list[str] | None:
+    """Remove any header and titles. A list of edges may have neither."""
+    rows = sheet.probe()
+    header = commented_header(sheet, rows[0])
+    if header and not _is_header(rows[0], rows[1:]):
+        return header
+    named = (
+        at
+        for at, row in enumerate(rows)
+        if any(map(_FIRST.fullmatch, row))
+        and any(map(_SECOND.fullmatch, row))
+        and _is_header(row, rows[at + 1 :])
+    )
+    titles = next(named, None)
+    if titles is None:
+        titles = title_rows(rows, sheet.numbers)
+        if any(extent(row) > 1 for row in rows[:titles]) and not _is_header(
+            rows[titles], rows[titles + 1 :]
+        ):
+            titles = next(at for at, row in enumerate(rows) if extent(row) > 1)
+    if titles:
+        sheet.notes.append(f"Skipped {count(titles, 'row')} above the edges of {sheet.name}.")
+    header, rows = rows[titles], rows[titles + 1 :]
+    has_header = _is_header(header, rows)
+    sheet.drop_first(titles + has_header)
+    if has_header and rows and all(extent(row) == len(header) + 1 for row in rows):
+        header = ["", *header]
+    return header if has_header else None
+
+
+def _columns(sheet: Sheet, wanted: list[int]) -> list[list[str]]:
+    """Return the stripped cells of a few columns, quickly enough for millions of rows."""
+    width = max(line.count(sheet.separator) for line in sheet.lines) + 1
+    head = sheet.separator.join(map(str, range(max(width, max(wanted) + 1))))
+    text = "\n".join([head, *sheet.lines])
+    cells = pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=sheet.separator,
+        usecols=[str(at) for at in wanted],
+        dtype="category",
+        na_filter=False,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL,
+    )
+    columns = (cells[str(at)].cat for at in wanted)
+    return [column.categories.str.strip().to_numpy()[column.codes].tolist() for column in columns]
+
+
+def _weights(sheet: Sheet, cells: list[str]) -> np.ndarray:
+    codes, distinct = pd.factorize(np.array(cells, dtype=object))
+    spellings = distinct.tolist()
+    values, is_text = parse_numbers(spellings, choose_decimal(spellings, sheet.separator, sheet.name))
+    if is_text.any():
+        row = int(is_text[codes].argmax())
+        raise ValueError(f"{sheet.where(row)}: the weight {cells[row]!r} is not a number")
+    missing = np.isnan(values[codes])
+    if missing.any() and not missing.all():
+        raise ValueError(
+            f"{sheet.where(int(missing.argmax()))}: the edge has no weight, though others do; "
+            "give it one or remove the row"
+        )
+    return np.where(missing, 1.0, values[codes])
+
+
+def _read_sif(sheet: Sheet) -> pd.DataFrame:
+    """Read lines of gene, relation and one or more genes. Only a relation of -1 is a weight."""
+    edges = [
+        (cells[0], target, -1.0 if cells[1] == "-1" else 1.0)
+        for cells in map(sheet.split, sheet.lines)
+        for target in cells[2:]
+        if target
+    ]
+    return pd.DataFrame(edges, columns=["gene_a", "gene_b", "weight"]).astype({"weight": float})
+
+
+def _read_adjacency(sheet: Sheet, genes: list[str]) -> pd.DataFrame:
+    from .values import read_body
+
+    numbers = [cell for row in sheet.probe() for cell in row[1:]]
+    body = read_body(sheet, len(genes) + 1, [0], choose_decimal(numbers, sheet.separator, sheet.name))
+    for row, cell in body.text.values():
+        raise ValueError(f"{sheet.where(row)}: the weight {cell!r} is not a number")
+    weights = np.nan_to_num(body.values, posinf=np.inf, neginf=-np.inf)
+    if body.labels[0] == genes and np.array_equal(weights, weights.T):
+        weights = np.triu(weights)
+    rows, columns = np.nonzero(weights)
+    ends = {"gene_a": np.array(body.labels[0])[rows], "gene_b": np.array(genes)[columns]}
+    return pd.DataFrame(ends).assign(weight=weights[rows, columns])
+
+
+def _drop_non_edges(sheet: Sheet) -> None:
+    """Remove comments between the edges, and the node table that ends an extended SIF file."""
+    end = next(
+        (at for at, line in enumerate(sheet.lines) if "PARTICIPANT_TYPE" in line), len(sheet.lines)
+    )
+    kept = [at for at in range(end) if not sheet.lines[at].startswith("#")]
+    if len(kept) < len(sheet.lines):
+        sheet.lines = [sheet.lines[at] for at in kept]
+        sheet.numbers = [sheet.numbers[at] for at in kept]
+    if len(sheet.lines) > 1 and SUMMARY_ROW.fullmatch(sheet.split(sheet.lines[-1])[0]):
+        del sheet.lines[-1], sheet.numbers[-1]
+
+
+def _is_sif(rows: list[list[str]]) -> bool:
+    full = [row for row in rows if extent(row) > 2]
+    return 2 * len(full) > len(rows) and all(
+        _RELATION.fullmatch(row[1]) and not _RELATION.fullmatch(row[2]) and not is_number(row[2])
+        for row in full
+    )
+
+
+def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
+    """Return the edges in a text file or workbook, and whether it comes from STRING."""
+    sheet = open_sheet(path)
+    sheet.notes = notes
+    _drop_non_edges(sheet)
+    rows = sheet.probe()
+    if _is_sif(rows) or (suffix_of(path) == ".sif" and not _is_header(rows[0], rows[1:])):
+        return _read_sif(sheet), False
+    header = _take_header(sheet)
+    if not sheet.lines:
+        raise ValueError(f"{sheet.name} has a header and no edges")
+    rows = sheet.probe(spread=True)
+    width = max(map(extent, [*rows, header or []]))
+    if width < 2:
+        raise ValueError(f"{sheet.name} needs two genes a row, but has {examples(sheet.lines)}")
+    if header and len(sheet.lines) == len(header) - 1 and {row[0] for row in rows} <= set(header):
+        return _read_adjacency(sheet, header[1:]), False
+    titles = [*(header or []), *[""] * width][:width]
+    cells = [[row[at] for row in rows if at < len(row) and row[at]] for at in range(width)]
+    numeric = [2 * sum(map(is_number, column)) > len(column) for column in cells]
+    first, second, weight = _choose_columns(titles, numeric)
+    if second == 1 and header and _is_sif(rows):
+        second, weight = 2, None
+    is_string = weight is not None and bool(_STRING_SCORE.fullmatch(titles[weight]))
+    if sheet.separator == "," and header:
+        # An unquoted decimal comma would otherwise cut a weight in two without a sign.
+        for row, line in enumerate(sheet.lines):
+            if line.count(",") >= width:
+                sheet.fit(row, sheet.split(line), max(width if weight is None else 0, len(header)), pad=True)
+    columns = _columns(sheet, [first, second] + ([] if weight is None else [weight]))
+    genes = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1]})
+    edges = genes.mask(genes.isin(NO_ID)).assign(
+        weight=1.0 if weight is None else _weights(sheet, columns[2])
+    )
+    if weight is not None and titles[weight]:
+        notes.append(f"The weights of {sheet.name} come from its column {titles[weight]!r}.")
+    if is_string:
+        edges["weight"] /= 1000 if edges["weight"].max() > 1 else 1
+        edges = each_pair_once(edges)
+    return edges, is_string
+
+
+def each_pair_once(edges: pd.DataFrame) -> pd.DataFrame:
+    """Keep the first edge between two genes, whichever way it points."""
+    codes = pd.factorize(np.concatenate([edges["gene_a"], edges["gene_b"]]))[0].reshape(2, -1) + 1
+    pairs = codes.min(axis=0) * (codes.max(initial=0) + 1) + codes.max(axis=0)
+    return edges[~pd.Index(pairs).duplicated()]

@@ -1,0 +1,180 @@
+"""Tables about genes: id maps, feature-to-gene maps, positions and gene sets."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from . import labels as names
+from .messages import count, examples
+from .numbers import is_number, parse_numbers
+from .samples import id_text
+from .sheet import PathLike, commented_header, existing, open_sheet, read_lines, take_header
+
+_CHROMOSOME = re.compile(r"chr(om(osome)?)?([ ._]name)?|seq(names?|id)|contig", re.IGNORECASE)
+_START = re.compile(r"(gene|tx|chrom)?.?start(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
+_END = re.compile(r"(gene|tx|chrom)?.?(end|stop)(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
+_GENE = re.compile(rf"{names.SYMBOL_COLUMN.pattern}|ucsc.refgene.name|name2", re.IGNORECASE)
+_SEVERAL_GENES = re.compile(r"\s*(?:;|,|///)\s*")
+
+
+def _read_cells(path: PathLike) -> pd.DataFrame:
+    """Read a table as text. Without a header that names a column of ids, the titles are empty."""
+    sheet = open_sheet(path)
+    rows = sheet.probe()
+    patterns = (names.ANY_ID_COLUMN, _GENE, _CHROMOSOME)
+    candidates = [commented_header(sheet, rows[0]) or [], *rows[:10]]
+    if any(pattern.fullmatch(cell) for row in candidates for cell in row for pattern in patterns):
+        header = take_header(sheet, names.ANY_ID_COLUMN)
+    else:
+        header = [""] * max(len(sheet.split(line)) for line in sheet.lines)
+    if len(header) < 2:
+        raise ValueError(f"{sheet.name} needs at least two columns")
+    return pd.DataFrame(sheet.rows(len(header)), columns=header, index=sheet.numbers)
+
+
+def _find(pattern: re.Pattern[str], table: pd.DataFrame, skip: int | None = None) -> int | None:
+    found = (at for at, title in enumerate(table) if pattern.fullmatch(str(title)) and at != skip)
+    return next(found, None)
+
+
+def _gene_column(table: pd.DataFrame, key: int) -> pd.Series:
+    """Return the column of gene symbols, or else the first that is not the key."""
+    at = _find(_GENE, table, skip=key)
+    return table.iloc[:, int(key == 0) if at is None else at]
+
+
+def _bare_id(text: str) -> str:
+    """Strip STRING's species, KEGG's organism and Ensembl's version from an id."""
+    return re.sub(r"^(\d+\.(?=[A-Z])|[a-z]{3,4}:)|(?<=\d{6})\.\d+$", "", text)
+
+
+def symbols_for(ids: list[str], id_map: Any) -> dict[str, str]:
+    """Look ids up in a table, or the path of one, through the column that knows most of them."""
+    table = id_map.map(id_text) if isinstance(id_map, pd.DataFrame) else _read_cells(id_map)
+    wanted = {_bare_id(text) for text in ids}
+    keys = [[_bare_id(cell) for cell in table.iloc[:, at]] for at in range(table.shape[1])]
+    key = max(range(len(keys)), key=lambda at: len(wanted.intersection(keys[at])))
+    if wanted.isdisjoint(keys[key]):
+        raise ValueError(
+            f"the id map has none of the network's ids ({examples(ids)}); its first row is "
+            f"{examples(table.head(1).to_numpy().ravel(), 5)}"
+        )
+    is_symbols = _GENE.fullmatch(str(table.columns[key])) and _find(_GENE, table, key) is None
+    genes = table.iloc[:, key] if is_symbols else _gene_column(table, key)
+    pairs = list(zip(keys[key], genes, strict=True))
+    symbols = {text: gene for text, gene in reversed(pairs) if gene not in names.NO_ID}
+    return {text: symbols[_bare_id(text)] for text in ids if _bare_id(text) in symbols}
+
+
+def read_gene_map(path: PathLike, features: Iterable[Any] | None = None) -> pd.DataFrame:
+    """Read which features, such as probes or variants, belong to which genes.
+
+    Args:
+        path: A table with a column of features and one of genes. A cell may name several genes,
+            separated by ``;``, ``,`` or ``///``.
+        features: The features of the data. They tell which column is which, and the result
+            keeps only them.
+
+    Returns:
+        The columns ``feature`` and ``gene``, as ``Layer`` takes them.
+    """
+    table, name = _read_cells(path), existing(path).name
+    if features is None:
+        key = _find(names.FEATURE_COLUMN, table)
+        key = int(_find(_GENE, table) == 0) if key is None else key
+    else:
+        known = [id_text(feature) for feature in features]
+        key = max(range(table.shape[1]), key=lambda at: table.iloc[:, at].isin(known).sum())
+        if not table.iloc[:, key].isin(known).any():
+            raise ValueError(
+                f"{name} has none of the data's features ({examples(known)}); its first row is "
+                f"{examples(table.iloc[0], 5)}"
+            )
+        table = table[table.iloc[:, key].isin(known)]
+    pairs = dict.fromkeys(
+        (feature, gene)
+        for feature, genes in zip(table.iloc[:, key], _gene_column(table, key), strict=True)
+        for gene in _SEVERAL_GENES.split(genes)
+        if gene not in names.NO_ID
+    )
+    result = pd.DataFrame(list(pairs), columns=["feature", "gene"])
+    mapped, genes = (result[column].nunique() for column in result)
+    result.attrs["notes"] = [f"{name} puts {count(mapped, 'feature')} in {count(genes, 'gene')}."]
+    return result
+
+
+def _is_bed(table: pd.DataFrame) -> bool:
+    last = table.iloc[-1].tolist()
+    return len(last) >= 4 and is_number(last[1]) and is_number(last[2])
+
+
+def holds_positions(path: PathLike) -> bool:
+    """Whether a table gives genes' positions, rather than their features."""
+    table = _read_cells(path)
+    named = _find(_START, table) is not None and _find(_END, table) is not None
+    return named or (not any(table.columns) and _is_bed(table))
+
+
+def read_gene_positions(path: PathLike) -> pd.DataFrame:
+    """Read where genes lie.
+
+    Args:
+        path: A table whose header names the gene, chromosome, start and end, counted from 1; or
+            a BED file with gene names in its fourth column, whose starts count from 0.
+
+    Returns:
+        The columns ``gene``, ``chrom``, ``start`` and ``end``, counted from 1, ends included.
+    """
+    table, name = _read_cells(path), existing(path).name
+    table = table[~table.iloc[:, 0].str.match(r"#|(track|browser)\b")]
+    columns = [_find(pattern, table) for pattern in (_GENE, _CHROMOSOME, _START, _END)]
+    from_zero = bool(re.search(r"\.bed(\.gz)?$", name, re.IGNORECASE))
+    if len(table) and not any(table.columns) and _is_bed(table):
+        columns, from_zero = [3, 0, 1, 2], True
+    elif columns[0] is None:
+        columns[0] = _find(re.compile(r"name|(gene.?)?id|ensembl.*", re.IGNORECASE), table)
+    found = [at for at in columns if at is not None]
+    if len(found) < 4:
+        raise ValueError(
+            f"{name} must be a BED file with gene names, or have the columns gene, chrom, start "
+            f"and end; it starts with {examples(table.head(1).to_numpy().ravel(), 5)}"
+        )
+    genes = table.iloc[:, found].set_axis(["gene", "chrom", "start", "end"], axis=1)
+    for column in ("start", "end"):
+        values, is_text = parse_numbers(genes[column].tolist(), ".")
+        if is_text.any():
+            line, cell = genes.index[is_text][0], genes[column][is_text].iloc[0]
+            raise ValueError(f"{name}, line {line}: the {column} {cell!r} is not a position")
+        genes = genes.assign(**{column: values})
+    genes = genes[~genes["gene"].isin(names.NO_ID)].dropna().astype({"start": int, "end": int})
+    return genes.assign(start=genes["start"] + from_zero).reset_index(drop=True)
+
+
+def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
+    """Read a GMT file.
+
+    Args:
+        path: One set a line: its name, a description and its genes, separated by tabs.
+
+    Returns:
+        The genes of each set. A description that is not an address follows the name.
+    """
+    file = existing(path)
+    sets: dict[str, list[str]] = {}
+    for number, line in enumerate(read_lines(file, []), 1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        name, *cells = (cell.strip().strip('"') for cell in line.split("\t"))
+        if not cells:
+            raise ValueError(
+                f"{file.name}, line {number}: a GMT line has a name, a description and genes, "
+                "separated by tabs"
+            )
+        if cells[0] not in {*names.NO_ID, "na", name} and "://" not in cells[0]:
+            name = f"{name}: {cells[0]}"
+        sets[name] = [*dict.fromkeys([*sets.get(name, ()), *filter(None, cells[1:])])]
+    if not any(sets.values()):
+        raise ValueError(f"{file.name} holds no gene sets")
+    return sets

@@ -1,0 +1,37 @@
+"""An omics layer's files: its data, and the map from its features to genes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .gene_tables import holds_positions, read_gene_map
+from .genotypes import DEFAULT_WINDOW, Genotypes, group_variants, is_genotype_file, read_genotypes
+from .matrix import read_matrix
+
+
+def read_layer(
+    path: str | Path,
+    genes: str | Path | None = None,
+    *,
+    samples: Iterable[Any] | None = None,
+    window: int = DEFAULT_WINDOW,
+) -> tuple[pd.DataFrame | Genotypes, pd.DataFrame | None]:
+    """Read the two arguments of a ``Layer``: ``Layer(*read_layer(path, genes))``.
+
+    Args:
+        path: A file for ``read_matrix`` or ``read_genotypes``.
+        genes: A file for ``read_gene_map`` or, with genotypes, for ``read_gene_positions``.
+            Without it each feature is its own gene.
+        samples: Sample ids known from another table, which tell which way round a matrix is.
+        window: With gene positions, the base pairs to add on both sides of each gene.
+    """
+    data = read_genotypes(path) if is_genotype_file(path) else read_matrix(path, samples=samples)
+    if genes is None:
+        return data, None
+    if isinstance(data, pd.DataFrame):
+        return data, read_gene_map(genes, data.columns)
+    if holds_positions(genes):
+        return data, group_variants(data, genes, window=window)
+    return data, read_gene_map(genes, data.features)

@@ -1,0 +1,311 @@
+"""A file as lines of cells: its separator, its header, and what lies above and below it."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from .messages import count, optional_module
+from .missing import MISSING_TEXT
+from .numbers import is_number
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_DECOMPRESS: dict[bytes, Callable[[bytes], bytes]] = {
+    b"\x1f\x8b": gzip.decompress,
+    b"BZh9": bz2.decompress,
+    b"\xfd7zXZ": lzma.decompress,
+}
+_PROBE_LINES = 40
+_PROBE_CELLS = 50_000
+_MAX_CELL_LINES = 200
+_COMMENT = re.compile(r'"?(#(?!N/A)|!|```|sep=.$)')
+_BLANK = re.compile(r'[\s,;|"]*$')
+_QUOTED = re.compile(r'"[^"]*"')
+_OPEN_QUOTE = re.compile(r'(?:^|[\t,;|] ?|" )"(?![\t,;|])[^"]*$')
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
+
+
+def existing(path: PathLike) -> Path:
+    """Return the path of a file that is there."""
+    file = Path(path).expanduser()
+    if not file.exists():
+        raise FileNotFoundError(f"there is no file {file}")
+    if file.is_dir():
+        raise ValueError(f"{file} is a folder, where a file is needed")
+    return file
+
+
+def suffix_of(path: PathLike) -> str:
+    """Return the extension in lower case, looking past that of a compression."""
+    return Path(re.sub(r"\.(gz|bgz|bz2|xz)$", "", Path(path).name.lower())).suffix
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's contents, decompressed."""
+    raw = path.read_bytes()
+    try:
+        for signature, decompress in _DECOMPRESS.items():
+            if raw.startswith(signature):
+                return decompress(raw)
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
+        raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
+    return raw
+
+
+def _workbook_text(raw: bytes, name: str, sheet: str | None, notes: list[str]) -> str:
+    optional_module("openpyxl", "excel", f"Reading {name}")
+    try:
+        book = pd.ExcelFile(io.BytesIO(raw), engine="openpyxl")
+    except (KeyError, OSError, zipfile.BadZipFile) as error:
+        raise ValueError(f"{name} is not an xlsx workbook; if it is a zip, unpack it") from error
+    with book:
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ValueError(f"{name} has no sheet {sheet!r}, only {book.sheet_names}")
+        for title in book.sheet_names if sheet is None else [sheet]:
+            cells = book.parse(title, header=None, dtype=object, na_filter=False)
+            if cells.shape[1] > 1:
+                break
+        if sheet is None and len(book.sheet_names) > 1:
+            notes.append(f"Read sheet {title!r}, the first table in {name}.")
+    return cells.to_csv(sep="\t", header=False, index=False)
+
+
+def read_lines(path: Path, notes: list[str], sheet: str | None = None) -> list[str]:
+    """Return the lines of a text file, or the rows of a workbook with tabs between the cells."""
+    raw = read_bytes(path)
+    if raw.startswith(b"PK\x03\x04"):
+        text = _workbook_text(raw, path.name, sheet, notes)
+    else:
+        text = str(from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best())
+    if b"\0" in raw[:1024] and ("\0" in text[:1024] or "\n" not in text.replace("\r", "\n")):
+        raise ValueError(f"{path.name} is not a text table; save it as CSV, TSV or xlsx")
+    del raw
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.split("\n")
+
+
+def _join_quoted(lines: list[str], name: str) -> None:
+    """Pull each cell that runs over several lines onto its first, leaving blanks behind."""
+    for start, line in enumerate(lines):
+        if '"' not in line or line.count('"') % 2 == 0 or line.startswith(("#", "!")):
+            continue
+        if not _OPEN_QUOTE.search(line.replace('""', "_")):
+            continue
+        for end in range(start + 1, min(start + _MAX_CELL_LINES, len(lines))):
+            line, lines[end] = f"{line} {lines[end]}", ""
+            if line.count('"') % 2 == 0:
+                lines[start] = line
+                break
+        else:
+            raise ValueError(f"{name}, line {start + 1}: a quotation mark is never closed")
+
+
+def _separator(lines: list[str]) -> str:
+    """Choose the separator that most lines hold the same number of."""
+    bare = [_QUOTED.sub("_", line) for line in lines]
+
+    def agreement(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in bare if separator in line)
+        return max(counts.values(), default=0)
+
+    if 2 * sum("\t" in line for line in bare) > len(bare):
+        return "\t"
+    best = max("\t;,|", key=agreement)
+    if 2 * sum(best in line for line in bare) > len(bare):
+        return best
+    return best if agreement(best) >= max(agreement(" "), 2) else " "
+
+
+@dataclass
+class Sheet:
+    """The rows of a table, not yet split into cells.
+
+    Attributes:
+        name: The file's name, for messages.
+        separator: What lies between cells.
+        lines: The rows, without blank ones or the comments above and below.
+        numbers: The line number of each row.
+        comments: The comment lines above the table.
+        notes: What was done to read it.
+    """
+
+    name: str
+    separator: str
+    lines: list[str]
+    numbers: list[int]
+    comments: list[str]
+    notes: list[str] = field(default_factory=list)
+
+    def split(self, line: str) -> list[str]:
+        """Split a line into its cells, unquoted and stripped."""
+        if '"' not in line:
+            return [cell.strip() for cell in line.split(self.separator)]
+        try:
+            (cells,) = csv.reader([line], delimiter=self.separator, skipinitialspace=True)
+        except csv.Error as error:
+            raise ValueError(f"{self.name} is not a table: {error}") from error
+        return [cell.strip() for cell in cells]
+
+    def drop_first(self, rows: int) -> None:
+        """Forget the first rows."""
+        del self.lines[:rows], self.numbers[:rows]
+
+    def probe(self, *, spread: bool = False) -> list[list[str]]:
+        """Split a few rows: the first ones, or some from all over the table."""
+        widest = max((line.count(self.separator) for line in self.lines[:_PROBE_LINES]), default=0)
+        rows = min(max(_PROBE_CELLS // (widest + 1), 6), _PROBE_LINES * (5 if spread else 1))
+        step = max(len(self.lines) // rows, 1) if spread else 1
+        return [self.split(line) for line in self.lines[::step][:rows]]
+
+    def where(self, row: int) -> str:
+        """Name the file and line of a row."""
+        return f"{self.name}, line {self.numbers[row]}"
+
+    def fit(self, row: int, cells: list[str], width: int, *, pad: bool) -> list[str]:
+        """Bring a row's cells to the header's width, refusing to lose any."""
+        if any(cells[width:]) or (len(cells) < width and not pad):
+            raise ValueError(
+                f"{self.where(row)}: the row has {count(len(cells), 'cell')} and the header has "
+                f"{width:,}; look for a stray {self.separator!r} or a file cut short"
+            )
+        return cells[:width] + [""] * (width - len(cells))
+
+    def rows(self, width: int) -> list[list[str]]:
+        """Split every row into ``width`` cells. Those missing at the end of a row are empty."""
+        return [
+            self.fit(row, self.split(line), width, pad=True) for row, line in enumerate(self.lines)
+        ]
+
+
+def open_sheet(path: PathLike, sheet: str | None = None) -> Sheet:
+    """Read a file and find its rows and separator."""
+    file = existing(path)
+    notes: list[str] = []
+    lines = read_lines(file, notes, sheet)
+    _join_quoted(lines, file.name)
+    rows = [at for at, line in enumerate(lines) if not _BLANK.match(line)]
+    content = (at for at, row in enumerate(rows) if not _COMMENT.match(lines[row]))
+    first = next(content, None)
+    if first is None:
+        raise ValueError(f"{file.name} holds no table: it is empty or has only comments")
+    comments, rows = [lines[row] for row in rows[:first]], rows[first:]
+    body = (lines[row] for row in rows if not _COMMENT.match(lines[row]))
+    separator = _separator(list(islice(body, _PROBE_LINES)))
+    # Further down, a line with cells is a row whose id happens to start like a comment.
+    rows = [
+        row for row in rows if not _COMMENT.match(lines[row]) or separator in lines[row].strip()
+    ]
+    if separator == " ":
+        separator = "\t"
+        rows = [row for row in rows if not _COMMENT.match(lines[row])]
+        comments = [_retab(line) for line in comments]
+        lines = [_retab(line) for line in lines]
+    return Sheet(
+        file.name, separator, [lines[row] for row in rows], [row + 1 for row in rows], comments, notes
+    )
+
+
+def _retab(line: str) -> str:
+    """Put tabs between the words of a line that spaces separate."""
+    if '"' not in line:
+        return "\t".join(line.split())
+    return "\t".join(quoted or word for quoted, word in _WORD.findall(line))
+
+
+def extent(cells: list[str]) -> int:
+    """Count the cells up to the last that is not empty."""
+    return next((len(cells) - at for at, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def _all_words(cells: list[str]) -> bool:
+    filled = (cell for cell in cells if cell)
+    return not any(cell in MISSING_TEXT or is_number(cell) for cell in filled)
+
+
+def _names(cells: list[str]) -> int:
+    return len(set(cells) - {""})
+
+
+def title_rows(rows: list[list[str]], numbers: list[int]) -> int:
+    """Count the rows above a table's header: titles, export details and group names."""
+    extents = [extent(row) for row in rows]
+    lower = sorted(extents[len(rows) // 2 :])
+    width = lower[len(lower) // 2]
+    has_numbers = not all(_all_words(row) for row in rows[len(rows) // 2 :])
+    start = 0
+    for at in range(len(rows) - 1):
+        # One name over two columns is how R heads a single column, if numbers follow.
+        r_header = width == 2 and extents[at + 1] == 2 and not _all_words(rows[at + 1])
+        if 2 * extents[at] > width or (r_header and numbers[at + 1] == numbers[at] + 1):
+            start = at
+            break
+        start = at + 1
+    # A fuller row of words wins, if numbers follow it or a blank line sets it off.
+    best = start
+    for at in range(start + 1, min(start + 12, len(rows) - 1)):
+        if _names(rows[best]) >= width:
+            break
+        set_off = numbers[at] > numbers[at - 1] + 1 and extents[at - 1] < extents[at] - 1
+        heads_numbers = has_numbers and _all_words(rows[at])
+        if _names(rows[at]) > _names(rows[best]) and (set_off or heads_numbers):
+            best = at
+    return best
+
+
+def commented_header(sheet: Sheet, first_row: list[str]) -> list[str] | None:
+    """Return the header that hides in the last comment, as in ``#node1 node2``."""
+    split = [sheet.split(re.sub(r'^("?)#+\s*', r"\1", line)) for line in sheet.comments[-2:]]
+    full = [extent(cells) >= max(extent(first_row), 2) for cells in split]
+    if full not in ([True], [False, True]) or sheet.comments[-1].lstrip('"')[0] != "#":
+        return None
+    return split[-1] if extent(split[-1]) <= len(first_row) else None
+
+
+def take_header(sheet: Sheet, id_name: re.Pattern[str]) -> list[str]:
+    """Remove the header and the rows above it, and return a name for every column.
+
+    Args:
+        sheet: The table, which keeps only its data rows.
+        id_name: Matches the usual names of the first column.
+    """
+    rows = sheet.probe()
+    header = commented_header(sheet, rows[0])
+    is_header = (
+        not rows[0][0]
+        or id_name.fullmatch(rows[0][0])
+        or (_all_words(rows[0]) and not all(map(_all_words, rows)))
+    )
+    if header is None or is_header:
+        titles = title_rows(rows, sheet.numbers)
+        if titles:
+            sheet.notes.append(f"Skipped {count(titles, 'row')} above the header of {sheet.name}.")
+        header, rows = rows[titles], rows[titles + 1 :]
+        sheet.drop_first(titles + 1)
+    if not sheet.lines:
+        raise ValueError(f"{sheet.name} has a header and no rows of data")
+    # R's write.table gives the column of row names no header cell.
+    wider = [row for row in rows if len(row) == len(header) + 1]
+    if 2 * len(wider) > len(rows) and any(extent(row) > extent(header) for row in wider):
+        header = ["", *header]
+    if len(header) < 2:
+        raise ValueError(
+            f"{sheet.name} has one column, {header[0][:40]!r}; it needs ids and values, "
+            "separated by commas, semicolons or tabs"
+        )
+    return header
