@@ -1,3 +1,16 @@
-from .network import as_edges as as_edges
+from .gene_tables import read_gene_map as read_gene_map
+from .gene_tables import read_gene_positions as read_gene_positions
+from .gene_tables import read_gene_sets as read_gene_sets
+from .genotypes import Genotypes as Genotypes
+from .genotypes import group_variants as group_variants
+from .genotypes import read_genotypes as read_genotypes
+from .layers import read_layer as read_layer
+from .matrix import read_matrix as read_matrix
+from .network import read_network as read_network
+from .phenotypes import read_phenotypes as read_phenotypes
 from .study import Study as Study
 from .study import align as align
+from .transforms import log_cpm as log_cpm
+from .transforms import log_outcome as log_outcome
+from .transforms import most_variable as most_variable
+from .writer import write_table as write_table

@@ -124,7 +124,9 @@ def _columns(sheet: Sheet, wanted: list[int]) -> list[list[str]]:
 def _weights(sheet: Sheet, cells: list[str]) -> np.ndarray:
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
     spellings = distinct.tolist()
-    values, is_text = parse_numbers(spellings, choose_decimal(spellings, sheet.separator, sheet.name))
+    values, is_text = parse_numbers(
+        spellings, choose_decimal(spellings, sheet.separator, sheet.name)
+    )
     if is_text.any():
         row = int(is_text[codes].argmax())
         raise ValueError(f"{sheet.where(row)}: the weight {cells[row]!r} is not a number")
@@ -152,7 +154,9 @@ def _read_adjacency(sheet: Sheet, genes: list[str]) -> pd.DataFrame:
     from .values import read_body
 
     numbers = [cell for row in sheet.probe() for cell in row[1:]]
-    body = read_body(sheet, len(genes) + 1, [0], choose_decimal(numbers, sheet.separator, sheet.name))
+    body = read_body(
+        sheet, len(genes) + 1, [0], choose_decimal(numbers, sheet.separator, sheet.name)
+    )
     for row, cell in body.text.values():
         raise ValueError(f"{sheet.where(row)}: the weight {cell!r} is not a number")
     weights = np.nan_to_num(body.values, posinf=np.inf, neginf=-np.inf)
@@ -212,7 +216,12 @@ def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
         # An unquoted decimal comma would otherwise cut a weight in two without a sign.
         for row, line in enumerate(sheet.lines):
             if line.count(",") >= width:
-                sheet.fit(row, sheet.split(line), max(width if weight is None else 0, len(header)), pad=True)
+                sheet.fit(
+                    row,
+                    sheet.split(line),
+                    max(width if weight is None else 0, len(header)),
+                    pad=True,
+                )
     columns = _columns(sheet, [first, second] + ([] if weight is None else [weight]))
     genes = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1]})
     edges = genes.mask(genes.isin(NO_ID)).assign(

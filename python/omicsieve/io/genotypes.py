@@ -189,7 +189,10 @@ def group_variants(
     if lacking := [name for name in ("gene", "chrom", "start", "end") if name not in genes]:
         raise ValueError(f"the table of gene positions has no column {examples(lacking, 4)}")
     positions = genotypes.variants["position"].to_numpy()
-    chromosomes, gene_chromosomes = _chromosomes(genotypes.variants["chrom"]), _chromosomes(genes["chrom"])
+    chromosomes, gene_chromosomes = (
+        _chromosomes(genotypes.variants["chrom"]),
+        _chromosomes(genes["chrom"]),
+    )
     ends = np.sort(genes[["start", "end"]].to_numpy(np.int64), axis=1)
     members = [np.empty(0, np.intp)] * len(genes)
     for chromosome, rows in chromosomes.groupby(chromosomes).indices.items():

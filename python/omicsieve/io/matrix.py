@@ -81,7 +81,12 @@ def _label_columns(header: list[str], rows: list[list[str]]) -> list[int]:
 
 def _id_column(titles: list[str], columns: list[list[str]], known: names.KnownSamples) -> int:
     """Choose among the label columns the one that names the rows."""
-    patterns = (names.SAMPLE_COLUMN, names.SYMBOL_COLUMN, names.PATIENT_COLUMN, names.FEATURE_COLUMN)
+    patterns = (
+        names.SAMPLE_COLUMN,
+        names.SYMBOL_COLUMN,
+        names.PATIENT_COLUMN,
+        names.FEATURE_COLUMN,
+    )
 
     def merit(at: int) -> tuple[bool, list[bool], bool, bool]:
         cells = columns[at][:1000]
@@ -182,7 +187,10 @@ def _read_text(
         for title, cells in zip(titles, body.labels, strict=True)
         if names.FEATURE_COLUMN.fullmatch(title)
     ]
-    usable_rows, usable_columns = _fill_ids(sheet, ids, spare), _usable_columns(sheet, body, columns)
+    usable_rows, usable_columns = (
+        _fill_ids(sheet, ids, spare),
+        _usable_columns(sheet, body, columns),
+    )
     aside = [*titles[:chosen], *titles[chosen + 1 :], *np.array(columns)[~usable_columns]]
     if aside := [title for title in aside if title]:
         sheet.notes.append(

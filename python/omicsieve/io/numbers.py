@@ -16,9 +16,7 @@ _GROUPED = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+(?:[{decimal}]\d*)?")
     for decimal, marks in ((".", ",' "), (",", ".' "))
 }
-_FRACTION = {
-    decimal: re.compile(rf"[-+]?\d*[{decimal}]\d+{_EXPONENT}") for decimal in (".", ",")
-}
+_FRACTION = {decimal: re.compile(rf"[-+]?\d*[{decimal}]\d+{_EXPONENT}") for decimal in (".", ",")}
 _OTHER = {".": ",", ",": "."}
 _SIGNS = str.maketrans("−–’", "--'")
 

@@ -20,7 +20,9 @@ _LEADING_ZERO = re.compile(r"0\d+")
 
 def _geo_cells(sheet: Sheet) -> tuple[list[str], list[list[str]]]:
     """Turn the ``!Sample_`` lines of a series matrix into a header and a row a sample."""
-    lines = [sheet.split(line) for line in sheet.comments if line.lstrip('"').startswith("!Sample_")]
+    lines = [
+        sheet.split(line) for line in sheet.comments if line.lstrip('"').startswith("!Sample_")
+    ]
     fields = {cells[0].removeprefix("!Sample_"): cells[1:] for cells in reversed(lines)}
     if "geo_accession" not in fields:
         raise ValueError(f"{sheet.name} has no !Sample_geo_accession line")
@@ -60,7 +62,9 @@ def _id_column(header: list[str], columns: list[list[str]], known: names.KnownSa
     return best if overlap[best] > max(2 * overlap[usual], needed) else usual
 
 
-def _typed(cells: list[str], title: str, sheet: Sheet, decimal: str | None, usual: str | None) -> Any:
+def _typed(
+    cells: list[str], title: str, sheet: Sheet, decimal: str | None, usual: str | None
+) -> Any:
     """Return a column as numbers if it holds nothing else, and otherwise as text."""
     text = clean_text(cells)
     present = text.dropna().tolist()
@@ -163,7 +167,7 @@ def _join(tables: list[pd.DataFrame], files: list[str], notes: list[str]) -> pd.
     if not found.any():
         raise unmatched_error(files[fine], left_ids, files[1 - fine], right_ids, pairing)
     notes.append(
-        f"Joined {files[1 - fine]} to {found.sum():,} of the {len(left):,} samples of {files[fine]}."
+        f"Joined {files[1 - fine]} to {found.sum():,} of {len(left):,} samples in {files[fine]}."
     )
     unused = np.setdiff1d(np.flatnonzero(~right.index.isin(left.index)), pairing.positions)
     index = left.index.append(right.index[unused]).rename(left.index.name)

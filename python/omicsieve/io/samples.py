@@ -179,7 +179,7 @@ def match_samples(inputs: Mapping[str, pd.Index]) -> SampleMatch:
             if at >= 0
         ]
     for name, labels in inputs.items():
-        if len(labels) > len(ids):
+        if len(labels) > len(ids) and (name == first_name or not labels.equals(first)):
             left_out = labels.delete(rows[name])
             notes.append(
                 f"Dropped {len(left_out):,} of the {len(labels):,} samples of {name}, which "

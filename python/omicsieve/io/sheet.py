@@ -217,7 +217,12 @@ def open_sheet(path: PathLike, sheet: str | None = None) -> Sheet:
         comments = [_retab(line) for line in comments]
         lines = [_retab(line) for line in lines]
     return Sheet(
-        file.name, separator, [lines[row] for row in rows], [row + 1 for row in rows], comments, notes
+        file.name,
+        separator,
+        [lines[row] for row in rows],
+        [row + 1 for row in rows],
+        comments,
+        notes,
     )
 
 

@@ -44,7 +44,9 @@ def log_cpm(counts: TableLike) -> pd.DataFrame:
         raise ValueError("log counts per million need raw counts, but some values are negative")
     totals = np.nansum(values, axis=1, keepdims=True)
     if (totals == 0).any():
-        raise ValueError(f"these samples have no counts: {examples(table.index[totals[:, 0] == 0])}")
+        raise ValueError(
+            f"these samples have no counts: {examples(table.index[totals[:, 0] == 0])}"
+        )
     scaled = values * (1e6 / totals) + 1
     result = pd.DataFrame(np.log2(scaled, out=scaled), table.index, table.columns, copy=False)
     result.attrs["notes"] = [*notes_of(table), "Turned counts into log2(counts per million + 1)."]
