@@ -1,0 +1,29 @@
+"""knockpy, with its default MVR knockoffs and cross-validated lasso."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.speed.harness import Timing, import_peer, measure
+
+Array = NDArray[np.float64]
+
+
+def select(features: Array, outcome: Array, fdr: float, draws: int) -> Timing:
+    """The genes that most draws choose. The draws share all set-up, and are sampled in one call."""
+    knockpy = import_peer("knockpy")
+
+    def run(genes: Array, count: int) -> NDArray[np.intp]:
+        np.random.seed(0)  # noqa: NPY002 (knockpy draws from the global generator)
+        sampler = knockpy.knockoffs.GaussianSampler(genes)
+        knockoffs = knockpy.knockoffs.produce_MX_gaussian_knockoffs(
+            genes, sampler.mu, sampler.invSigma, sampler.S, sampler.sample_tol, copies=count
+        )
+        votes = np.zeros(genes.shape[1])
+        for draw in range(count):
+            statistic = knockpy.knockoff_stats.LassoStatistic().fit(
+                genes, knockoffs[:, :, draw], outcome
+            )
+            votes += statistic >= knockpy.knockoff_stats.data_dependent_threshhold(statistic, fdr)
+        return np.flatnonzero(votes > count / 2)
+
+    return measure(lambda: run(features, draws), warm_up=lambda: run(features[:, :30], 1))
