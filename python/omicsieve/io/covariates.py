@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .arrays import as_matrix
 from .messages import examples
-from .missing import clean_text
+from .missing import clean_text, fold_labels
 
 # A column counts as a combination of others if less than this share of its spread is its own.
 _RANK_TOLERANCE = 1e-7
@@ -42,7 +42,9 @@ def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
             raise ValueError(
                 f"covariate {name!r} mixes numbers with text: {examples(words.unique())}"
             )
-    codes, levels = pd.factorize(text, sort=True)
+    # Case can carry meaning, as in the genotypes AA, Aa and aa, so short labels stay apart.
+    folded, spelling = fold_labels(text)
+    codes, levels = pd.factorize(text.where(text.str.len() < 3, folded.map(spelling)), sort=True)
     return np.where(codes < 0, np.nan, codes), list(levels)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .labels import NO_ID, SUMMARY_ROW
 from .messages import count, examples
+from .missing import MISSING_NUMBER
 from .numbers import choose_decimal, is_number, parse_numbers
 from .sheet import Sheet, commented_header, extent, open_sheet, suffix_of, title_rows
 
@@ -55,6 +56,10 @@ def edge_columns(frame: pd.DataFrame) -> tuple[int, int, int | None]:
     return _choose_columns([str(title) for title in frame], [kind in "iuf" for kind in kinds])
 
 
+def _is_title(cell: str) -> bool:
+    return cell not in MISSING_NUMBER and not re.search(r"\d[.,．]\d", cell)
+
+
 def _is_header(first: list[str], rows: list[list[str]]) -> bool:
     below = [row for row in rows if len(row) >= len(first)]
     if any(map(is_number, first)):
@@ -62,14 +67,15 @@ def _is_header(first: list[str], rows: list[list[str]]) -> bool:
     if not first[0] or (below and all(len(row) == len(first) + 1 for row in below)):
         return first[0] == "" or all(is_number(row[0]) for row in below)
     if below and any(all(is_number(row[at]) for row in below) for at in range(len(first))):
-        return all(cell not in NO_ID for cell in first[: extent(first)])
+        return all(map(_is_title, first[: extent(first)]))
     # gene1 and gene2 name the columns, unless the genes below are called like that too.
     shapes = {re.sub(r"\d+|[A-Z]$", "0", cell) for row in rows for cell in row[:3]}
     if re.sub(r"\d+|[A-Z]$", "0", first[0]) in shapes:
         return False
     if any(map(_FIRST.fullmatch, first)) and any(map(_SECOND.fullmatch, first)):
         return True
-    in_capitals = all(cell.isupper() for row in rows for cell in row[:2] if "orf" not in cell)
+    genes = {cell for row in rows for cell in row[:2] if "orf" not in cell}
+    in_capitals = all(map(str.isupper, genes)) and genes.isdisjoint(map(str.upper, first[:2]))
     return in_capitals and not any(cell.isupper() or "orf" in cell for cell in first[:2])
 
 
@@ -77,7 +83,7 @@ def _take_header(sheet: Sheet) -> list[str] | None:
     """Remove any header and titles. A list of edges may have neither."""
     rows = sheet.probe()
     header = commented_header(sheet, rows[0])
-    if header and not _is_header(rows[0], rows[1:]):
+    if header and not (rows[0][0] and _is_header(rows[0], rows[1:])):
         return header
     named = (
         at
@@ -121,19 +127,19 @@ def _columns(sheet: Sheet, wanted: list[int]) -> list[list[str]]:
     return [column.categories.str.strip().to_numpy()[column.codes].tolist() for column in columns]
 
 
-def _weights(sheet: Sheet, cells: list[str]) -> np.ndarray:
-    codes, distinct = pd.factorize(np.array(cells, dtype=object))
+def _weights(sheet: Sheet, cells: list[str], rows: np.ndarray) -> np.ndarray:
+    codes, distinct = pd.factorize(np.array(cells, dtype=object)[rows])
     spellings = distinct.tolist()
     values, is_text = parse_numbers(
         spellings, choose_decimal(spellings, sheet.separator, sheet.name)
     )
     if is_text.any():
-        row = int(is_text[codes].argmax())
+        row = rows[is_text[codes].argmax()]
         raise ValueError(f"{sheet.where(row)}: the weight {cells[row]!r} is not a number")
     missing = np.isnan(values[codes])
     if missing.any() and not missing.all():
         raise ValueError(
-            f"{sheet.where(int(missing.argmax()))}: the edge has no weight, though others do; "
+            f"{sheet.where(rows[missing.argmax()])}: the edge has no weight, though others do; "
             "give it one or remove the row"
         )
     return np.where(missing, 1.0, values[codes])
@@ -224,9 +230,10 @@ def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
                 )
     columns = _columns(sheet, [first, second] + ([] if weight is None else [weight]))
     genes = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1]})
-    edges = genes.mask(genes.isin(NO_ID)).assign(
-        weight=1.0 if weight is None else _weights(sheet, columns[2])
-    )
+    edges = genes.mask(genes.isin(NO_ID)).assign(weight=1.0)
+    if weight is not None:
+        complete = np.flatnonzero(edges.notna().all(axis=1))
+        edges.loc[complete, "weight"] = _weights(sheet, columns[2], complete)
     if weight is not None and titles[weight]:
         notes.append(f"The weights of {sheet.name} come from its column {titles[weight]!r}.")
     if is_string:

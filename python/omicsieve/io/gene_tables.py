@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from . import labels as names
@@ -16,6 +17,7 @@ _CHROMOSOME = re.compile(r"chr(om(osome)?)?([ ._]name)?|seq(names?|id)|contig", 
 _START = re.compile(r"(gene|tx|chrom)?.?start(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
 _END = re.compile(r"(gene|tx|chrom)?.?(end|stop)(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
 _GENE = re.compile(rf"{names.SYMBOL_COLUMN.pattern}|ucsc.refgene.name|name2", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[.,](?=\d{3}(?:[.,]|$))")
 _SEVERAL_GENES = re.compile(r"\s*(?:;|,|///)\s*")
 
 
@@ -143,13 +145,22 @@ def read_gene_positions(path: PathLike) -> pd.DataFrame:
         )
     genes = table.iloc[:, found].set_axis(["gene", "chrom", "start", "end"], axis=1)
     for column in ("start", "end"):
-        values, is_text = parse_numbers(genes[column].tolist(), ".")
+        values, is_text = parse_numbers(
+            genes[column].str.replace(_THOUSANDS, "", regex=True).tolist(), "."
+        )
+        is_text |= np.isinf(values)
         if is_text.any():
             line, cell = genes.index[is_text][0], genes[column][is_text].iloc[0]
             raise ValueError(f"{name}, line {line}: the {column} {cell!r} is not a position")
         genes = genes.assign(**{column: values})
-    genes = genes[~genes["gene"].isin(names.NO_ID)].dropna().astype({"start": int, "end": int})
-    return genes.assign(start=genes["start"] + from_zero).reset_index(drop=True)
+    placed = genes.mask(genes.isin(names.NO_ID)).dropna().astype({"start": int, "end": int})
+    if placed.empty:
+        raise ValueError(f"{name} gives no gene a full position")
+    result = placed.assign(start=placed["start"] + from_zero).reset_index(drop=True)
+    lacking = len(genes) - len(placed)
+    note = f"Left out {count(lacking, 'row')} of {name} with no gene or no position."
+    result.attrs["notes"] = [note] if lacking else []
+    return result
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .messages import count, examples, optional_module
+from .messages import count, examples, notes_of, optional_module
 from .samples import id_text
 
 DEFAULT_WINDOW = 20_000
@@ -213,7 +213,8 @@ def group_variants(
     pairs = pd.DataFrame({"feature": features, "gene": np.repeat(genes["gene"].to_numpy(), sizes)})
     pairs = pairs.drop_duplicates(ignore_index=True)
     pairs.attrs["notes"] = [
+        *notes_of(genes),
         f"{pairs['feature'].nunique():,} of {len(positions):,} variants lie within {window:,} "
-        f"bases of {pairs['gene'].nunique():,} of the {genes['gene'].nunique():,} genes listed."
+        f"bases of {pairs['gene'].nunique():,} of the {genes['gene'].nunique():,} genes listed.",
     ]
     return pairs

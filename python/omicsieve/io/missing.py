@@ -1,5 +1,6 @@
 """Missing values: how files spell them, and how they are filled in."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,19 @@ def clean_text(values: Any) -> pd.Series:
     text = pd.Series([str(cell).strip() for cell in cells], dtype=object)
     spellings = MISSING_TEXT - {"-"} if (text == "+").any() else MISSING_TEXT
     return text.mask(cells.isna() | text.isin(spellings))
+
+
+def fold_labels(text: pd.Series) -> tuple[pd.Series, dict[str, str]]:
+    """Merge labels that were only typed differently, such as Male, male and "male.".
+
+    Returns:
+        The merged labels, and one of the spellings of each.
+    """
+    keys = {
+        label: unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        for label in sorted(text.dropna().unique(), reverse=True)
+    }
+    return text.map(keys).astype(object), {key: label for label, key in keys.items()}
 
 
 def impute(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], int]:

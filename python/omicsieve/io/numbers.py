@@ -52,17 +52,18 @@ def choose_decimal(cells: list[str], separator: str, name: str) -> str:
     decimal = evident_decimal(cells)
     if decimal:
         return decimal
-    # Commas cannot be decimal marks in most comma-separated files, nor thousands marks beside
-    # semicolons, which is why those were chosen as the separator.
-    doubtful = next((cell for cell in cells if "," in cell and _fits(cell, ",")), None)
-    if doubtful is None or separator == ",":
-        return "."
-    if separator == ";":
+    doubtful = [cell for cell in cells if _fits(cell, ",") and not cell.isdigit()]
+    with_comma = any("," in cell for cell in doubtful)
+    if separator == ";" and with_comma:
         return ","
-    raise ValueError(
-        f"{name}: {doubtful!r} could have a decimal comma or a thousands comma; save the file "
-        "without thousands marks, or pass decimal=',' or decimal='.'"
-    )
+    # Semicolons go with points between thousands, which would give 1.234 beside 567.
+    in_doubt = separator == ";" and any("." in cell for cell in doubtful)
+    if (in_doubt and any(map(str.isdigit, cells))) or (with_comma and separator != ","):
+        raise ValueError(
+            f"{name}: {doubtful[0]!r} could have a decimal mark or a thousands mark; save the "
+            "file without thousands marks, or pass decimal=',' or decimal='.'"
+        )
+    return "."
 
 
 def _respell(cell: str, decimal: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .messages import count, examples
-from .missing import clean_text
+from .missing import clean_text, fold_labels
 
 Family = Literal["continuous", "binary", "survival"]
 Vector = NDArray[np.float64]
@@ -30,8 +30,7 @@ _UNDECIDED = frozenset({"indeterminate", "equivocal", "not performed", "not eval
 
 def _code_labels(text: pd.Series, order: list[str], name: str, notes: list[str]) -> Vector:
     """Code two labels as 0 and 1: by their meaning, or else by ``order`` or the alphabet."""
-    folded = text.str.casefold()
-    spelling = dict(zip(folded.dropna(), text.dropna(), strict=True))
+    folded, spelling = fold_labels(text)
     undecided = folded.isin(_UNDECIDED)
     if undecided.any() and folded[~undecided].nunique() == 2:
         notes.append(f"In {name}, {examples(text[undecided].unique())} counts as missing.")

@@ -1,6 +1,7 @@
 """Matching sample ids between inputs that spell them differently."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ Rows = NDArray[np.intp]
 
 _PUNCTUATION = re.compile(r"\W")
 _R_PREFIX = re.compile(r"^X(?=[\d_.])")
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:\.0)?")
 _BARCODE = re.compile(r"(TCGA\.\w{2}\.\w{4})(?:\.(\d\d)([A-Z])?(\..*)?)?", re.IGNORECASE)
 
 
@@ -23,7 +25,7 @@ def id_text(label: Any) -> str:
     """Spell an id as a file would, so that 7, 7.0 and "7" are one sample or gene."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
-    return str(label).strip()
+    return unicodedata.normalize("NFC", str(label).strip())
 
 
 def _as_r_name(text: str) -> str:
@@ -31,9 +33,11 @@ def _as_r_name(text: str) -> str:
     return _R_PREFIX.sub("", _PUNCTUATION.sub(".", text))
 
 
-def _without_zeros(text: str) -> str:
+def _as_typed(text: str) -> str:
+    """Also disregard letter case, and what a spreadsheet does to a number: 007, 7 and 7.0."""
     name = _as_r_name(text)
-    return name.lstrip("0") if name.isdigit() else name
+    number = _WHOLE_NUMBER.fullmatch(name)
+    return number[1] if number else name.casefold()
 
 
 def _barcode(text: str) -> tuple[str, ...]:
@@ -55,14 +59,14 @@ def _same_lineage(left: str, right: str) -> bool:
 _RULES: tuple[tuple[str, Callable[[str], str]], ...] = (
     ("", str),
     ("ignoring R's changes to names", _as_r_name),
-    ("ignoring leading zeros", _without_zeros),
+    ("ignoring letter case and leading zeros", _as_typed),
     ("by TCGA barcode", _patient),
 )
 
 
 def loose_ids(labels: Iterable[Any]) -> list[str]:
     """Reduce ids so far that any two that could match are equal."""
-    return [_without_zeros(_patient(id_text(label))) for label in labels]
+    return [_as_typed(_patient(id_text(label))) for label in labels]
 
 
 @dataclass

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from .messages import count, optional_module
 from .missing import MISSING_TEXT
@@ -88,11 +88,15 @@ def _workbook_text(raw: bytes, name: str, sheet: str | None, notes: list[str]) -
 def read_lines(path: Path, notes: list[str], sheet: str | None = None) -> list[str]:
     """Return the lines of a text file, or the rows of a workbook with tabs between the cells."""
     raw = read_bytes(path)
+    if not raw:
+        raise ValueError(f"{path.name} is empty")
     if raw.startswith(b"PK\x03\x04"):
         text = _workbook_text(raw, path.name, sheet, notes)
     else:
-        text = str(from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99).best())
-    if b"\0" in raw[:1024] and ("\0" in text[:1024] or "\n" not in text.replace("\r", "\n")):
+        text = (
+            UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+        )
+    if "\0" in text[:1024]:
         raise ValueError(f"{path.name} is not a text table; save it as CSV, TSV or xlsx")
     del raw
     if "\r" in text:
@@ -216,14 +220,23 @@ def open_sheet(path: PathLike, sheet: str | None = None) -> Sheet:
         rows = [row for row in rows if not _COMMENT.match(lines[row])]
         comments = [_retab(line) for line in comments]
         lines = [_retab(line) for line in lines]
-    return Sheet(
-        file.name,
-        separator,
-        [lines[row] for row in rows],
-        [row + 1 for row in rows],
-        comments,
-        notes,
-    )
+    numbers = [row + 1 for row in rows]
+    table = Sheet(file.name, separator, [lines[row] for row in rows], numbers, comments, notes)
+    _lift_comments(table)
+    return table
+
+
+def _lift_comments(sheet: Sheet) -> None:
+    """Find the comments of a file that someone has typed a title above."""
+    top = sheet.lines[:_PROBE_LINES]
+    start = next((at for at, line in enumerate(top[:5]) if _COMMENT.match(line)), None)
+    if start is None:
+        return
+    end = next((at for at in range(start, len(top)) if not _COMMENT.match(top[at])), None)
+    width = _names(sheet.split(top[start]))
+    if end and all(2 * _names(sheet.split(line)) <= width for line in top[:start]):
+        sheet.comments += top[start:end]
+        sheet.drop_first(end)
 
 
 def _retab(line: str) -> str:
