@@ -51,7 +51,7 @@ OMICSIEVE_API GracePath grace_path(const GraceProblem& problem, VectorView l1, d
                                    const Control& control = {});
 
 /// The least l1 at which every penalized coefficient is zero.
-OMICSIEVE_API double grace_largest_l1(const GraceProblem& problem);
+OMICSIEVE_API double grace_largest_l1(const GraceProblem& problem, const Control& control = {});
 
 /// Every combination of the three is tried.
 struct GraceGrid {

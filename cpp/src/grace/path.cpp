@@ -26,7 +26,8 @@ GracePath grace_path(const GraceProblem& problem, VectorView l1, double l_graph,
   return path;
 }
 
-double grace_largest_l1(const GraceProblem& problem) {
+double grace_largest_l1(const GraceProblem& problem, const Control& control) {
+  const core::CallScope scope(control);
   grace::check_problem(problem);
   return grace::TrainingSet(problem).largest_l1();
 }

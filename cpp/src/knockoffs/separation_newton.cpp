@@ -1,0 +1,174 @@
+// Each objective is a barrier on the slack matrix, bound - diag(s), plus a term for each s alone.
+// With W the slack's inverse, the barrier -log det has gradient diag(W) and Hessian W∘W, and the
+// barrier tr W has gradient diag(W²) and Hessian 2 W∘W².
+#include "knockoffs/separation_newton.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+
+namespace omicsieve::knockoffs {
+namespace {
+
+using Array = Eigen::ArrayXd;
+using core::Dense;
+using core::Vector;
+
+constexpr Index kTile = 512;
+
+// A feasible s with what is known of its slack.
+class Iterate {
+ public:
+  // Starts from each gene's variance given the others, scaled to halfway to the boundary.
+  Iterate(const Dense& bound, bool trace_barrier)
+      : bound_(bound), trace_barrier_(trace_barrier), inverse_(bound), hessian_(bound) {
+    factor_covariance(inverse_);
+    core::invert_cholesky(inverse_);
+    const Array root = inverse_.diagonal().array().rsqrt();
+    Vector probe = Array::LinSpaced(root.size(), 1, root.size()).square().sin();
+    double largest = 1;
+    for (int step = 0; step < 10; ++step) {
+      probe = root * (inverse_ * (root * probe.normalized().array()).matrix()).array();
+      largest = std::max(largest, probe.norm());
+    }
+    Array start = root.square().min(largest) / (2 * largest);
+    while (!move_to(start)) start /= 2;
+  }
+
+  const Array& s() const { return s_; }
+  double barrier() const { return barrier_; }
+
+  // Returns false, and spoils the iterate, if the slack is not positive definite there.
+  bool move_to(const Array& s) {
+    s_ = s;
+    core::parallel_tiles(s.size(), kTile, [&](Index first, Index count) {
+      for (Index j = first; j < first + count; ++j) {
+        inverse_.col(j).tail(s.size() - j) = bound_.col(j).tail(s.size() - j);
+        inverse_(j, j) -= s[j];
+      }
+    });
+    if (!core::cholesky(inverse_)) return false;
+    if (trace_barrier_) core::invert_cholesky(inverse_);
+    barrier_ = trace_barrier_ ? inverse_.trace() : -core::log_determinant(inverse_);
+    return true;
+  }
+
+  // The barrier's gradient. Call it once after a move.
+  Array differentiate() {
+    if (!trace_barrier_) {
+      core::invert_cholesky(inverse_);
+      return inverse_.diagonal();
+    }
+    core::syrk(inverse_, core::Op::none, hessian_, 2);
+    return hessian_.diagonal() / 2;
+  }
+
+  // Solves (the barrier's Hessian + diag(curvature)) x = columns, after differentiate().
+  bool solve(const Array& curvature, core::DenseRef columns) {
+    const Index size = s_.size();
+    const Dense& other = trace_barrier_ ? hessian_ : inverse_;
+    core::parallel_tiles(size, kTile, [&](Index first, Index count) {
+      for (Index j = first; j < first + count; ++j) {
+        hessian_.col(j).tail(size - j) =
+            inverse_.col(j).tail(size - j).cwiseProduct(other.col(j).tail(size - j));
+        hessian_(j, j) += curvature[j];
+      }
+    });
+    if (!core::cholesky(hessian_)) return false;
+    core::solve_cholesky(hessian_, columns);
+    return columns.allFinite();
+  }
+
+ private:
+  const Dense& bound_;
+  bool trace_barrier_;
+  Array s_;
+  Dense inverse_;  // The slack's Cholesky factor, until it is inverted.
+  Dense hessian_;
+  double barrier_ = 0;
+};
+
+// Moves along `step`, as far as lowers barrier + own_terms(s). own_terms is NaN outside its domain.
+// Returns the share of the step taken; after 0 the iterate is back where it was.
+template <class OwnTerms>
+double line_search(Iterate& iterate, const Array& step, const OwnTerms& own_terms) {
+  const Array start = iterate.s();
+  const double before = iterate.barrier() + own_terms(start);
+  for (double length = 1; length > 1e-3; length *= 0.6) {
+    const Array trial = start + length * step;
+    const double own = own_terms(trial);
+    if (std::isfinite(own) && iterate.move_to(trial) && iterate.barrier() + own <= before) {
+      return length;
+    }
+  }
+  iterate.move_to(start);
+  return 0;
+}
+
+// The own terms are -weight log s, or weight / s. Their curvature is taken as the secant from s to
+// the s that would balance the barrier's gradient, which stays apt when the two are far apart.
+Vector smooth_optimum(const Dense& bound, const SeparationOptions& options) {
+  const bool mvr = options.method == SeparationMethod::mvr;
+  const auto knockoffs = static_cast<double>(options.knockoffs);
+  const double weight = knockoffs * (mvr ? knockoffs : options.entropy_factor);
+  const auto own_terms = [&](const Array& s) {
+    return s.minCoeff() <= 0 ? NAN : weight * (mvr ? s.inverse().sum() : -s.log().sum());
+  };
+  Iterate iterate(bound, mvr);
+  for (int iteration = 0; iteration < 200; ++iteration) {
+    core::checkpoint();
+    const Array s = iterate.s(), push = iterate.differentiate();
+    const Array pull = mvr ? Array(weight / s.square()) : Array(weight / s);
+    const Array curvature = mvr ? Array((push + (push * pull).sqrt()) / s) : Array(push / s);
+    Vector step = pull - push;
+    if (!iterate.solve(curvature, step)) break;
+    // A step shorter than 1 in the norm of log det's Hessian cannot leave the feasible set.
+    const double relative = (step.array() / s).matrix().squaredNorm() / s.size();
+    const double decrement = step.dot((pull - push).matrix());
+    if (!mvr && relative <= options.tolerance && decrement < 0.01) return s + step.array();
+    if (line_search(iterate, step, own_terms) == 0 || relative <= options.tolerance) break;
+  }
+  return iterate.s();
+}
+
+// Follows the central path of -Σs / gap - log det - Σ log s - Σ log(1 - s) as the gap falls.
+Vector semidefinite_optimum(const Dense& bound, const SeparationOptions& options) {
+  Iterate iterate(bound, false);
+  const auto size = static_cast<double>(bound.rows());
+  double gap = iterate.s().mean();
+  const auto own_terms = [&](const Array& s) { return -(s / gap + (s * (1 - s)).log()).sum(); };
+  for (int iteration = 0; iteration < 500; ++iteration) {
+    core::checkpoint();
+    const Array s = iterate.s();
+    const Array descent = 1 / gap + 1 / s - 1 / (1 - s) - iterate.differentiate();
+    Dense steps(s.size(), 2);
+    steps << descent.matrix(), Vector::Constant(s.size(), 1 / gap);
+    if (!iterate.solve(s.square().inverse() + (1 - s).square().inverse(), steps)) break;
+    Array step = steps.col(0);
+    if ((step * descent).sum() < 0.5) {
+      if (size * gap <= options.tolerance * s.sum()) break;
+      step += 0.8 * steps.col(1).array();
+      gap *= 0.2;
+    }
+    if (line_search(iterate, step, own_terms) == 0) break;
+  }
+  return iterate.s();
+}
+
+}  // namespace
+
+void factor_covariance(core::DenseRef matrix) {
+  core::require(core::cholesky(matrix),
+                "the covariance matrix must be positive definite; with more genes than samples, "
+                "or identical genes, shrink it towards its diagonal first");
+}
+
+Vector newton_separation(const Dense& bound, const SeparationOptions& options) {
+  return options.method == SeparationMethod::sdp ? semidefinite_optimum(bound, options)
+                                                 : smooth_optimum(bound, options);
+}
+
+}  // namespace omicsieve::knockoffs
