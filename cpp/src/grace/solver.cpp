@@ -25,7 +25,7 @@ Solver<Scalar>::Solver(const Design<Scalar>& design, Loss& loss, SparseView lapl
       loss_(loss),
       laplacian_(laplacian, design.copies),
       set_(design, loss, laplacian_),
-      weights_(core::Vector::Ones(design.genes)),
+      weights_(core::Vector::Ones(design.penalized())),
       coefficients_(core::Vector::Zero(design.columns())),
       reference_products_(design.penalized()) {
   std::vector<Index> unpenalized(design.unpenalized);
@@ -47,19 +47,22 @@ Solver<Scalar>::Solver(const Design<Scalar>& design, Loss& loss, SparseView lapl
 
 template <class Scalar>
 void Solver<Scalar>::set_weights(VectorView weights) {
-  weights_ = weights.empty() ? core::Vector::Ones(design_.genes) : core::to_vector(weights);
+  const Index sharing = weights.size == design_.penalized() ? 1 : design_.copies;
+  if (weights.empty()) weights_.setOnes();
+  for (Index i = 0; i < weights.size; ++i) {
+    std::fill_n(weights_.data() + i * sharing, sharing, weights[i]);
+  }
 }
 
 template <class Scalar>
-double Solver<Scalar>::threshold(Index gene) const {
-  if (gene < 0) return 0;
-  return weights_[gene] == kInfinity ? kInfinity : penalty_.l1 * weights_[gene];
+double Solver<Scalar>::threshold(Index column) const {
+  return weights_[column] == kInfinity ? kInfinity : penalty_.l1 * weights_[column];
 }
 
 template <class Scalar>
 void Solver<Scalar>::set_thresholds() {
   for (Index slot = 0; slot < set_.size(); ++slot) {
-    set_.thresholds[slot] = threshold(set_.genes[slot]);
+    set_.thresholds[slot] = set_.genes[slot] < 0 ? 0 : threshold(set_.columns[slot]);
     if (set_.thresholds[slot] == kInfinity) set_.coefficients[slot] = 0;
   }
 }
@@ -68,7 +71,7 @@ template <class Scalar>
 double Solver<Scalar>::largest_l1() const {
   double largest = 0;
   for (Index column = 0; column < design_.penalized(); ++column) {
-    const double weight = weights_[column / design_.copies];
+    const double weight = weights_[column];
     if (weight > 0) largest = std::max(largest, std::abs(reference_products_[column]) / weight);
   }
   return largest;
@@ -206,9 +209,9 @@ bool Solver<Scalar>::find_violators(double target, Check check) {
   };
   const auto for_outside_columns = [&](auto&& visit) {
     for (Index gene = 0, column = 0; gene < design_.genes; ++gene) {
-      const double limit = threshold(gene), pull = pull_[gene];
+      const double pull = pull_[gene];
       for (Index copy = 0; copy < design_.copies; ++copy, ++column) {
-        if (!set_.contains(column)) visit(column, pull, limit);
+        if (!set_.contains(column)) visit(column, pull, threshold(column));
       }
     }
   };
@@ -216,7 +219,7 @@ bool Solver<Scalar>::find_violators(double target, Check check) {
     for (const Index column : columns) {
       const Index gene = column / design_.copies;
       consider(column, design_.column(column).dot(rounded_residual_) - pull_[gene],
-               threshold(gene));
+               threshold(column));
     }
   };
 

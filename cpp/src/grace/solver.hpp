@@ -28,7 +28,7 @@ class Solver {
   /// Borrows all three, and fits the unpenalized columns. `laplacian` has a row a gene.
   Solver(const Design<Scalar>& design, Loss& loss, SparseView laplacian = {});
 
-  /// One a gene, or none for all ones. Infinity holds a gene at zero.
+  /// One a gene, one a penalized column, or none for all ones. Infinity holds a column at zero.
   void set_weights(VectorView weights);
 
   /// Returns whether every KKT condition holds to `tolerance` times l1, or to rounding.
@@ -59,7 +59,7 @@ class Solver {
     Index column;
   };
 
-  double threshold(Index gene) const;
+  double threshold(Index column) const;
   void set_thresholds();
   double evaluate();
   bool converge_working_set(double target);

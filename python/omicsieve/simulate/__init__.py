@@ -1,5 +1,33 @@
 """Simulated studies with a known answer, among them the designs of both papers."""
 
 from .association import layer_effects, omics_study, omics_triplet, omics_views, robkmr_triplet
+from .selection import (
+    SelectionData,
+    eight_genes,
+    false_discovery_proportion,
+    half_modules,
+    modified_fdp,
+    null_outcome,
+    paper_design,
+    plant_effects,
+    power,
+    wrong_network,
+)
 
-__all__ = ["layer_effects", "omics_study", "omics_triplet", "omics_views", "robkmr_triplet"]
+__all__ = [
+    "SelectionData",
+    "eight_genes",
+    "false_discovery_proportion",
+    "half_modules",
+    "layer_effects",
+    "modified_fdp",
+    "null_outcome",
+    "omics_study",
+    "omics_triplet",
+    "omics_views",
+    "paper_design",
+    "plant_effects",
+    "power",
+    "robkmr_triplet",
+    "wrong_network",
+]

@@ -1,0 +1,148 @@
+"""The Grace path on plain arrays."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from omicsieve.io.messages import count, examples
+from omicsieve.runtime import control
+
+from . import _native
+
+Floats = NDArray[np.float64]
+
+# The Grace-AKO paper's penalties, for genes of unit variance and an unscaled outcome.
+PAPER_GRID = {
+    "l1": np.arange(200.0, 105.0, -5.0),
+    "l_graph": np.arange(1, 21) / 10,
+    "l2": np.arange(1.0, 11.0),
+}
+
+
+class Problem(NamedTuple):
+    """The fields of the compiled library's GraceProblem."""
+
+    x: Floats
+    y: Floats
+    family: _native.Family = _native.Family.continuous
+    event: Floats | None = None
+    covariates: Floats | None = None
+    intercept: bool = False
+    laplacian: Any = None
+    weights: Floats | None = None
+    copies: int = 1
+
+
+def numbers(values: Any, name: str, dimensions: int) -> Floats:
+    """``values`` as float64 with that many dimensions. One value counts as a vector."""
+    values = values.toarray() if hasattr(values, "toarray") else values
+    try:
+        array = np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        try:
+            array = np.vectorize(float, otypes=[np.float64])(np.asarray(values, dtype=object))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} must hold real numbers: {error}") from error
+    if dimensions == 1 and array.shape[1:] in ((), (1,)):
+        array = array.reshape(-1)
+    if array.ndim != dimensions:
+        kind = ("one number", "a vector", "a matrix")[dimensions]
+        raise ValueError(f"{name} must be {kind}, but has shape {array.shape}")
+    return array
+
+
+def in_order_of(labels: pd.Index | None, values: Any, name: str) -> Any:
+    """The rows of a labelled input for X's ``labels``. Anything else goes by position."""
+    if labels is None or not isinstance(values, pd.Series | pd.DataFrame):
+        return values
+    if values.index.equals(labels):
+        return values
+    if not values.index.is_unique:
+        repeated = values.index[values.index.duplicated()]
+        raise ValueError(f"{name} has repeated labels: {examples(repeated)}")
+    positions = values.index.get_indexer(labels)
+    if (positions < 0).any():
+        raise ValueError(
+            f"{name} ({examples(values.index)}) lacks labels that X has "
+            f"({examples(labels[positions < 0])})"
+        )
+    return values.iloc[positions]
+
+
+def warn_unconverged(fits: int, tol: float) -> None:
+    """Warn if the solver stopped short in any fits."""
+    if fits:
+        from sklearn.exceptions import ConvergenceWarning
+
+        warnings.warn(
+            f"{count(fits, 'Grace fit')} stopped short of tol={tol:g}. The penalties may be too "
+            "small for genes this collinear, or for an outcome that they predict perfectly.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+
+
+def _as_laplacian(matrix: Any, genes: pd.Index | None) -> Any:
+    from scipy import sparse
+
+    if isinstance(matrix, pd.DataFrame) and not isinstance(matrix.columns, pd.RangeIndex):
+        matrix = in_order_of(genes, in_order_of(genes, matrix, "L").T, "L").T
+    if not sparse.issparse(matrix):
+        matrix = numbers(matrix, "L", 2)
+    if matrix.shape != (matrix.shape[0],) * 2:
+        raise ValueError(f"L must be square, but has shape {matrix.shape}")
+    matrix = sparse.csr_array(matrix, dtype=np.float64)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return matrix
+
+
+def grace_path(
+    X: Any,
+    y: Any,
+    L: Any = None,
+    *,
+    l1: Any,
+    l_graph: float = 0.0,
+    l2: float = 0.0,
+    weights: Any = None,
+    tol: float = 1e-6,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Minimize |y - Xb|² + l1 |b|₁ + l_graph b'Lb + l2 |b|² for each value of ``l1``.
+
+    The arrays are used as given: nothing is centred or scaled, and there is no intercept. ``Grace``
+    adds those, covariates, and binary and survival outcomes.
+
+    Args:
+        X: Samples by genes.
+        y: One value a sample.
+        L: A symmetric positive semidefinite matrix, such as ``laplacian`` gives, or None.
+        l1: The lasso penalties, in any order.
+        l_graph: The network penalty.
+        l2: The ridge penalty.
+        weights: A factor on each gene's lasso penalty. Infinity holds a gene at zero.
+        tol: The largest violation of an optimality (KKT) condition, as a share of ``l1``, or of a
+            millionth of the least ``l1`` that leaves every gene out if that is more.
+        n_jobs: The most threads to use.
+
+    Returns:
+        The coefficients, with a row for each ``l1`` and a column for each gene.
+    """
+    samples, genes = X.axes if isinstance(X, pd.DataFrame) else (None, None)
+    if weights is not None:
+        weights = numbers(in_order_of(genes, weights, "weights"), "weights", 1)
+    problem = Problem(
+        numbers(X, "X", 2),
+        numbers(in_order_of(samples, y, "y"), "y", 1),
+        laplacian=None if L is None else _as_laplacian(L, genes),
+        weights=weights,
+    )
+    penalties = float(numbers(l_graph, "l_graph", 0)), float(numbers(l2, "l2", 0))
+    path = _native.grace_path(problem, numbers(l1, "l1", 1), *penalties, tol, control(n_jobs))
+    warn_unconverged(path["unconverged"], tol)
+    return path["coefficients"].T

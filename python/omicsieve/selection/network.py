@@ -1,0 +1,229 @@
+"""A gene network, in any form, as an adjacency matrix and a Laplacian over given genes."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from omicsieve.io.messages import count, examples, notes_of
+from omicsieve.io.network import as_edges
+from omicsieve.io.samples import id_text
+
+# A scipy.sparse.csr_array. SciPy is imported only when there is a network.
+Sparse = Any
+
+
+@dataclass
+class Network:
+    """The edges among some genes.
+
+    Attributes:
+        adjacency: Symmetric, with a zero diagonal; None if no edge joins two of the genes.
+        counts: ``edges_given``, and of those the ``unknown`` (with an end that is not among the
+            genes), ``self_loops``, ``zero_weight``, ``repeated`` (two-way ones too) and the
+            ``edges`` kept; ``network_genes``, and ``genes_matched``, those with an edge kept.
+        notes: The same in sentences.
+    """
+
+    adjacency: Sparse | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def laplacian(self) -> Sparse | None:
+        """The normalized Laplacian of ``adjacency``."""
+        return None if self.adjacency is None else _normalized_laplacian(self.adjacency)
+
+
+class _Edges(NamedTuple):
+    """Edges as positions in ``labels`` or, with no labels, among the genes."""
+
+    ends: NDArray[np.intp]  # Two rows.
+    weights: NDArray[np.float64]
+    labels: pd.Index | None
+    notes: list[str]
+
+
+def _is_adjacency(network: Any, size: int | None) -> bool:
+    """Tell a matrix from a table of edges, which has two or three columns."""
+    if isinstance(network, str | os.PathLike) or hasattr(network, "edges"):
+        return False
+    if hasattr(network, "tocoo"):
+        return True
+    if isinstance(network, pd.DataFrame):
+        rows, columns = network.shape
+        if rows != columns or any(dtype.kind not in "biuf" for dtype in network.dtypes):
+            return False
+        numbered = isinstance(network.columns, pd.RangeIndex)
+        same_labels = set(map(id_text, network.index)) == set(map(id_text, network.columns))
+        return columns > 3 or (same_labels and (not numbered or size in (None, columns)))
+    values = np.asarray(network)
+    if values.ndim != 2 or values.dtype.kind not in "biuf":
+        return False
+    rows, columns = values.shape
+    return columns not in (2, 3) or (rows == columns and size in (None, columns))
+
+
+def _matrix_edges(matrix: Any, size: int | None) -> _Edges:
+    from scipy import sparse
+
+    labels, notes = None, notes_of(matrix)
+    if isinstance(matrix, pd.DataFrame):
+        rows, columns = (pd.Index(map(id_text, axis)) for axis in matrix.axes)
+        if not rows.equals(columns) and columns.is_unique and set(rows) == set(columns):
+            matrix = matrix.iloc[rows.get_indexer(columns)]
+        elif not rows.equals(columns) and not isinstance(matrix.index, pd.RangeIndex):
+            raise ValueError(
+                f"the adjacency matrix's rows ({examples(rows)}) and columns "
+                f"({examples(columns)}) must name the same genes, each once"
+            )
+        labels = None if isinstance(matrix.columns, pd.RangeIndex) else matrix.columns
+    if not sparse.issparse(matrix):
+        matrix = np.asarray(matrix, dtype=np.float64)
+    expected = matrix.shape[0] if size is None or labels is not None else size
+    if matrix.shape != (expected, expected):
+        raise ValueError(
+            f"the adjacency matrix must have a row and a column for each of "
+            f"{count(expected, 'gene')}, but has shape {matrix.shape}"
+        )
+    summed = sparse.csr_array(matrix, dtype=np.float64, copy=True)
+    summed.sum_duplicates()
+    summed.eliminate_zeros()
+    if not np.isfinite(summed.data).all():
+        raise ValueError("the adjacency matrix has a missing or infinite weight")
+    # A symmetric matrix gives each edge once.
+    entries = sparse.triu(summed) if (summed != summed.T).nnz == 0 else summed.tocoo()
+    return _Edges(np.array([entries.row, entries.col], np.intp), entries.data, labels, notes)
+
+
+def _listed_edges(network: Any) -> _Edges:
+    table = as_edges(network)
+    names = np.concatenate([table[end].to_numpy(object) for end in ("gene_a", "gene_b")])
+    codes, labels = pd.factorize(names)
+    weights = table["weight"].to_numpy(np.float64)
+    return _Edges(codes.reshape(2, -1), weights, pd.Index(labels), notes_of(table))
+
+
+def _symmetric(ends: NDArray[np.intp], weights: NDArray[np.float64], size: int) -> Sparse:
+    """Keep one edge a pair: the largest in size and, of two opposite ones, the positive."""
+    from scipy import sparse
+
+    pairs = np.minimum(*ends).astype(np.int64) * size + np.maximum(*ends)
+    order = np.argsort(pairs)
+    pairs, weights = pairs[order], weights[order]
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    high, low = np.maximum.reduceat(weights, starts), np.minimum.reduceat(weights, starts)
+    weights = np.where(high + low < 0, low, high)
+    rows, columns = np.divmod(pairs[starts], size)
+    both_ways = (np.concatenate([columns, rows]), np.concatenate([rows, columns]))
+    return sparse.csr_array((np.concatenate([weights, weights]), both_ways), shape=(size, size))
+
+
+def _normalized_laplacian(adjacency: Sparse) -> Sparse:
+    from scipy import sparse
+
+    size = adjacency.shape[0]
+    rows = np.repeat(np.arange(size), np.diff(adjacency.indptr))
+    roots = np.sqrt(np.bincount(rows, np.abs(adjacency.data), size))
+    entries = -adjacency.data / (roots[rows] * roots[adjacency.indices])
+    between = sparse.csr_array((entries, adjacency.indices, adjacency.indptr), shape=(size, size))
+    diagonal = ((roots > 0).astype(np.float64), np.arange(size), np.arange(size + 1))
+    return between + sparse.csr_array(diagonal, shape=(size, size))
+
+
+def _describe(counts: dict[str, int], genes: int) -> list[str]:
+    if not counts["edges"]:
+        return ["No edge of the network joins two genes of X, so it was not used."]
+    reasons = {
+        "unknown": "with a gene that X lacks",
+        "self_loops": "from a gene to itself",
+        "zero_weight": "of weight 0",
+        "repeated": "repeated or listed both ways",
+    }
+    left_out = [f"{counts[key]:,} {reason}" for key, reason in reasons.items() if counts[key]]
+    return [
+        f"Used {counts['edges']:,} of the network's {count(counts['edges_given'], 'edge')}, "
+        f"which join {counts['genes_matched']:,} of the {count(genes, 'gene')}"
+        + (f"; left out {', '.join(left_out)}." if left_out else ".")
+    ]
+
+
+def match_network(network: Any, genes: pd.Index) -> Network:
+    """Put a network on the given genes, in their order.
+
+    Direction is ignored, loops are dropped, and of several edges between two genes the one with
+    the largest weight in size is kept.
+
+    Args:
+        network: None; a dense or sparse adjacency matrix in the order of ``genes``; a labelled
+            adjacency frame; a table of (gene, gene[, weight]); a path; or a networkx graph.
+        genes: Labels, compared with the network's as text. Columns that share one share its edges.
+    """
+    if network is None:
+        return Network()
+    is_matrix = _is_adjacency(network, len(genes))
+    edges = _matrix_edges(network, len(genes)) if is_matrix else _listed_edges(network)
+    ends, size = edges.ends, len(genes)
+    if edges.labels is not None:
+        own_codes, own = pd.factorize(np.array([id_text(gene) for gene in genes.tolist()], object))
+        labels = np.array([id_text(label) for label in edges.labels.tolist()], object)
+        positions = pd.Index(own, dtype=object).get_indexer(pd.Index(labels, dtype=object))
+        if len(labels) and (positions < 0).all():
+            advice = (
+                "give X as a DataFrame with gene names"
+                if isinstance(genes, pd.RangeIndex)
+                else "read_network's id_map turns other ids into symbols"
+            )
+            raise ValueError(
+                f"the network ({examples(labels)}) shares no gene with X ({examples(own)}); "
+                + advice
+            )
+        ends, size = positions[ends], len(own)
+
+    known = (ends >= 0).all(axis=0)
+    distinct = known & (ends[0] != ends[1])
+    kept = distinct & (edges.weights != 0)
+    adjacency = _symmetric(ends[:, kept], edges.weights[kept], size) if kept.any() else None
+    used = 0 if adjacency is None else adjacency.nnz // 2
+    if adjacency is not None and size < len(genes):
+        adjacency = adjacency[own_codes][:, own_codes].sorted_indices()
+    counts = {
+        "edges_given": len(kept),
+        "unknown": int(len(kept) - known.sum()),
+        "self_loops": int(known.sum() - distinct.sum()),
+        "zero_weight": int(distinct.sum() - kept.sum()),
+        "repeated": int(kept.sum() - used),
+        "edges": used,
+        "network_genes": size if edges.labels is None else len(edges.labels),
+        "genes_matched": 0 if adjacency is None else int((np.diff(adjacency.indptr) > 0).sum()),
+    }
+    return Network(adjacency, counts, edges.notes + _describe(counts, len(genes)))
+
+
+def laplacian(adjacency: Any, genes: Any = None) -> Sparse:
+    """The normalized Laplacian of a network, as a sparse matrix.
+
+    An edge of weight w gives the entry -w/√(d₁d₂). A degree d sums the sizes of a gene's weights,
+    so that negative edges keep the matrix positive semidefinite. The diagonal is 1, but a gene
+    without edges has a zero row. Direction is ignored, loops are dropped, and of several edges
+    between two genes the largest in size is kept.
+
+    Args:
+        adjacency: A dense, sparse or labelled square matrix or, with ``genes``, any network that
+            ``select`` takes.
+        genes: The genes of the rows and columns, in order. By default, the matrix's columns.
+    """
+    from scipy import sparse
+
+    if genes is None:
+        if not _is_adjacency(adjacency, None):
+            raise ValueError(
+                "laplacian needs a square adjacency matrix, or else genes=, the order of its rows"
+            )
+        genes = getattr(adjacency, "columns", range(np.shape(adjacency)[0]))
+    result = match_network(adjacency, pd.Index(genes)).laplacian
+    return sparse.csr_array((len(genes), len(genes))) if result is None else result
