@@ -5,6 +5,7 @@
 
 #include "core/types.hpp"
 #include "omicsieve/kernels.hpp"
+#include "variance/moments.hpp"
 
 namespace omicsieve::variance {
 
@@ -18,6 +19,15 @@ struct NullModel {
   core::Dense basis;
   /// Of unit length and orthogonal to `basis`.
   core::Vector scores;
+  /// Whether a sample's similarity to itself counts. It does not for the robust test of a binary
+  /// outcome, whose variance follows the covariates.
+  bool uses_diagonal = true;
+  /// How the statistic's moments depend on the kernel, for scores like these.
+  MomentWeights moment_weights{};
+
+  Index size() const { return basis.rows(); }
+  /// The degrees of freedom that the covariates leave.
+  Index freedom() const { return basis.rows() - basis.cols(); }
 };
 
 /// `covariates` come without the intercept and may have no columns. Refuses a constant outcome,

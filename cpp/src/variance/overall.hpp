@@ -15,7 +15,7 @@ struct OverallTest {
 };
 
 /// The robust or the classical test, as `null` was fitted. `layers` are gene kernels on all n
-/// samples. With one kernel this is that layer's marginal test.
+/// samples, or on those kept. With one kernel this is that layer's marginal test.
 OverallTest overall_test(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
 
 }  // namespace omicsieve::variance

@@ -80,9 +80,9 @@ class ScanResult:
 
     def plot(self, kind: str = "manhattan", **options: Any) -> Any:
         """Draw the plot named ``kind``; ``options`` go to the function that draws it."""
-        from omicsieve.report import plot_scan
+        from omicsieve.report import plot
 
-        return plot_scan(self, kind, **options)
+        return plot(self, kind, **options)
 
     def summary(self) -> str:
         """The counts, the first hits and the notes, as text."""

@@ -1,0 +1,157 @@
+#include "kernels/gene_kernel.hpp"
+
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "kernels/kirwls.hpp"
+#include "kernels/order_statistics.hpp"
+
+namespace omicsieve::kernels {
+
+using core::Dense;
+using core::Vector;
+using Eigen::ArrayXd;
+
+namespace {
+
+// The end of the bulk of |z| for a standard normal z.
+constexpr double normal_bulk = 1.645;
+
+// Takes a logarithm of a feature with one long tail, such as counts. Its origin comes from the
+// data, so that the result does not depend on the feature's units, offset or sign.
+void shorten_long_tail(core::VectorRef feature, const OrderStatistics& order, Index training) {
+  constexpr Index call_levels = 5;  // As many as copy-number calls have.
+  constexpr double lopsided = 2.5;
+  const bool flat_bulk = order.bulk_low() == order.bulk_high();
+  const double above = (flat_bulk ? order.highest() : order.bulk_high()) - order.median();
+  const double below = order.median() - (flat_bulk ? order.lowest() : order.bulk_low());
+  if (order.levels() <= call_levels) return;
+  if (above <= lopsided * below && below <= lopsided * above) return;
+
+  const double direction = above > below ? 1 : -1;
+  const double origin = above > below ? order.lowest() : order.highest();
+  const ArrayXd excess = (direction * (feature.array() - origin)).max(0);
+  std::vector<double> positive;
+  for (Index i = 0; i < training; ++i) {
+    if (excess[i] > 0) positive.push_back(excess[i]);
+  }
+  const double unit = OrderStatistics(core::to_vector(positive)).median() / 4;
+  feature = direction * (1 + excess / unit).log();
+}
+
+// By the mean and the standard deviation of the training values where `counted` is 1.
+void standardize(core::VectorRef feature, const ArrayXd& counted) {
+  const auto known = feature.head(counted.size()).array();
+  feature.array() -= (counted * known).sum() / counted.sum();
+  const double deviation = (counted * known).matrix().stableNorm() / std::sqrt(counted.sum());
+  feature /= deviation;
+}
+
+// Returns whether the feature can make a sample an outlier. Without far values, the result is the
+// classical one.
+bool standardize_robustly(core::VectorRef feature, Index training, bool may_transform) {
+  const OrderStatistics order(feature.head(training));
+  if (may_transform) shorten_long_tail(feature, order, training);
+  if (order.is_coarse()) {
+    standardize(feature, ArrayXd::Ones(training));
+    return false;
+  }
+  constexpr double farthest = 4 / normal_bulk;
+  const double centre = OrderStatistics(feature.head(training)).median();
+  const ArrayXd distances = (feature.head(training).array() - centre).abs();
+  const double bulk = OrderStatistics(distances).bulk_high();
+  standardize(feature, (distances <= farthest * bulk).cast<double>());
+  return true;
+}
+
+// Falls from 1 to 0 well past the end of the bulk, so that a large subgroup keeps its weight.
+Vector weights_by_distance(const ArrayXd& distances, Index training) {
+  constexpr double full_until = 1.75;
+  constexpr double none_from = 2.5;
+  const double bulk = OrderStatistics(distances.head(training)).bulk_high();
+  if (!(bulk > 0)) return Vector::Ones(distances.size());
+  return ((none_from - distances / bulk) / (none_from - full_until)).max(0).min(1);
+}
+
+bool varies(core::ConstVectorRef values) {
+  constexpr double rounding = 1e-13;
+  return values.maxCoeff() - values.minCoeff() > rounding * values.cwiseAbs().maxCoeff();
+}
+
+struct Standardized {
+  Dense features;
+  Vector sample_weights;
+};
+
+Standardized standardize_all(core::ConstDenseRef features, KernelKind kind, Method method,
+                             Index training) {
+  Dense scores = features;
+  ArrayXd squared_distances = ArrayXd::Zero(features.rows());
+  for (Index j = 0; j < features.cols(); ++j) {
+    core::checkpoint();
+    if (!varies(scores.col(j).head(training))) {
+      scores.col(j).setZero();
+    } else if (method == Method::classical) {
+      standardize(scores.col(j), ArrayXd::Ones(training));
+    } else if (standardize_robustly(scores.col(j), training, kind == KernelKind::gaussian)) {
+      squared_distances += scores.col(j).array().square();
+    }
+  }
+  return {std::move(scores), weights_by_distance(squared_distances.sqrt(), training)};
+}
+
+bool takes_standard_scores(KernelKind kind) {
+  return kind == KernelKind::gaussian || kind == KernelKind::linear ||
+         kind == KernelKind::polynomial;
+}
+
+bool any_varies(core::ConstDenseRef features) {
+  for (Index j = 0; j < features.cols(); ++j) {
+    if (varies(features.col(j))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+GeneKernel gene_kernel(core::ConstDenseRef features, const Kernel& kernel, Method method,
+                       Storage storage, Index training) {
+  if (training == 0) training = features.rows();
+  const auto known = features.topRows(training);
+  Kernel chosen = kernel;
+  chosen.kind = resolve_kind(kernel.kind, known);
+  GeneKernel gene{{}, Vector::Ones(features.rows()), chosen.kind};
+  const bool dosage = is_dosage(known);
+  if (!any_varies(known)) {
+    gene.untestable = features.cols() == 0 ? "no feature" : "no variation";
+    return gene;
+  }
+
+  if (method != Method::paper && !dosage && takes_standard_scores(chosen.kind)) {
+    Standardized standardized = standardize_all(features, chosen.kind, method, training);
+    gene.sample_weights = std::move(standardized.sample_weights);
+    gene.gram = evaluate(standardized.features, chosen, storage, training);
+  } else {
+    gene.gram = evaluate(features, chosen, storage, training);
+  }
+
+  const double raw_size = gene.gram.diagonal().head(training).cwiseAbs().mean();
+  Vector members = gene.sample_weights;
+  members.tail(features.rows() - training).setZero();
+  gene.gram.centre(method == Method::paper
+                       ? core::to_vector(robust_centre(gene.gram, {}, members).weights)
+                       : Vector(members / members.sum()));
+  const ArrayXd weighted = gene.gram.diagonal().array() * gene.sample_weights.array().square();
+  const double size = weighted.head(training).mean();
+  if (!std::isfinite(size) || size <= 1e-12 * raw_size) {
+    gene.gram = {};
+    gene.untestable = std::isfinite(size) ? "no variation under this kernel" : "values too large";
+  } else if (method != Method::paper) {
+    gene.gram.scale_samples(gene.sample_weights / std::sqrt(size));
+  }
+  return gene;
+}
+
+}  // namespace omicsieve::kernels

@@ -1,0 +1,81 @@
+#include "variance/leading_spectrum.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/parallel.hpp"
+#include "core/random.hpp"
+
+namespace omicsieve::variance {
+
+using core::Dense;
+using core::Vector;
+
+namespace {
+
+constexpr Index lanczos_steps = 16;
+constexpr Index trusted_values = 5;
+
+// Lanczos' method with full reorthogonalization. In rising order.
+Vector ritz_values(const QuadraticForm& form, const Vector& row_norms) {
+  const NullModel& null = form.null();
+  const Index steps = std::min(lanczos_steps, null.freedom()), covariates = null.basis.cols();
+  Dense found(null.size(), covariates + steps);
+  found.leftCols(covariates) = null.basis;
+
+  // The start moves with the samples, so that their order does not matter. A trace of noise lets
+  // it reach the directions that a balanced design hides from it.
+  Vector next(null.size());
+  core::RandomStream(0, 0).fill_normal(next.data(), next.size());
+  next = 1e-7 * next + (row_norms / row_norms.mean()).cwiseAbs().cwiseSqrt();
+
+  core::Tridiagonal reduced{Vector(steps), Vector(steps)};
+  const double exhausted = 1e-13 * std::sqrt(row_norms.sum());
+  Index step = 0;
+  for (; step < steps; ++step) {
+    core::checkpoint();
+    const auto earlier = found.leftCols(covariates + step);
+    for (int pass = 0; pass < 2; ++pass) next -= earlier * (earlier.transpose() * next).eval();
+    const double length = next.norm();
+    if (step > 0 && length <= exhausted) break;
+    if (step > 0) reduced.off_diagonal[step - 1] = length;
+    auto direction = found.col(covariates + step);
+    direction = next / length;
+    next = form.times(direction);
+    reduced.diagonal[step] = next.dot(direction);
+  }
+  return core::eigenvalues(
+      core::Tridiagonal{reduced.diagonal.head(step), reduced.off_diagonal.head(step - 1)});
+}
+
+}  // namespace
+
+Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& patterns) {
+  const Vector ritz = ritz_values(form, patterns.row_norms());
+  const Index freedom = form.null().freedom();
+  if (ritz.size() == freedom) return {ritz, Vector::Ones(freedom)};
+
+  const Eigen::ArrayXd top = ritz.tail(std::min(trusted_values, ritz.size()));
+  std::vector<double> values(top.data(), top.data() + top.size()), counts(values.size(), 1);
+  const auto rest = static_cast<double>(freedom - top.size());
+  const auto [squares, cubes] = patterns.traces();
+  const double mean = -top.sum() / rest;
+  const double variance = (squares - top.square().sum()) / rest - mean * mean;
+  if (variance * rest <= 1e-9 * squares) {
+    values.push_back(mean);
+    counts.push_back(rest);
+  } else {
+    const double third = (cubes - top.cube().sum()) / rest - mean * (3 * variance + mean * mean);
+    const double lean = third / (2 * variance);
+    // Rounding in the third moment must not make a new largest eigenvalue.
+    const double above = std::min(lean + std::sqrt(lean * lean + variance),
+                                  std::max(top.maxCoeff() - mean, std::sqrt(variance)));
+    const double below = variance / above;
+    values.insert(values.end(), {mean + above, mean - below});
+    counts.insert(counts.end(), {rest * below / (above + below), rest * above / (above + below)});
+  }
+  return {core::to_vector(values), core::to_vector(counts)};
+}
+
+}  // namespace omicsieve::variance

@@ -1,0 +1,56 @@
+// The moments of s'As up to the fourth, for a symmetric A with zero trace and zero row sums.
+//
+// Expanding (s'As)^k gives a sum over the ways in which 2k indices can coincide. Each pattern is
+// the product of a sum over A's entries and a weight that depends on s alone: under permutation,
+// one of Tukey's polykays. Patterns are grouped by the sizes of their blocks of equal indices.
+#pragma once
+
+#include <array>
+
+#include "core/types.hpp"
+
+namespace omicsieve::variance {
+
+/// 4, 22; 6, 42, 33, 222; 8, 62, 53, 44, 422, 332, 2222. A block of one index sums to zero.
+constexpr std::size_t pattern_count = 13;
+using MomentWeights = std::array<double, pattern_count>;
+using PatternSums = std::array<double, pattern_count>;
+
+/// For s uniform on the unit sphere in `freedom` dimensions, as normal errors make it.
+MomentWeights spherical_weights(Index freedom);
+
+/// For a random order of `scores`, which have unit length and sum to zero. The weights are exact
+/// without covariates, and otherwise allow for the `freedom` dimensions that they leave.
+MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom);
+
+/// Adds up A's pattern sums from the lower triangles of A and A², a column at a time.
+class PatternAccumulator {
+ public:
+  /// `spread` is A times its diagonal.
+  PatternAccumulator(core::Vector diagonal, core::Vector spread);
+
+  /// Both columns start at the diagonal.
+  void add(Index column, const double* matrix, const double* square);
+  PatternSums sums() const;
+
+  /// The traces of A² and A³.
+  std::array<double, 2> traces() const { return {row_norms_.sum(), ab_}; }
+  /// The diagonal of A².
+  const core::Vector& row_norms() const { return row_norms_; }
+
+ private:
+  core::Vector diagonal_, spread_, row_norms_;
+  // Sums over all entries of products of a = A, b = A² and d, the diagonal of A at either index.
+  double aaa_ = 0, daaa_ = 0, daad_ = 0, aaaa_ = 0, ab_ = 0, dab_ = 0, aab_ = 0, bb_ = 0;
+};
+
+/// Of a distribution with mean zero.
+struct Shape {
+  double deviation = 0;
+  double skewness = 0;
+  double kurtosis = 3;
+};
+
+Shape shape_of(const PatternSums& sums, const MomentWeights& weights);
+
+}  // namespace omicsieve::variance

@@ -1,0 +1,160 @@
+#include "variance/null_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "kernels/losses.hpp"
+#include "kernels/order_statistics.hpp"
+
+namespace omicsieve::variance {
+
+using core::Dense;
+using core::require;
+using core::Vector;
+using Eigen::ArrayXd;
+
+namespace {
+
+constexpr int most_steps = 100;
+constexpr double tolerance = 1e-9;
+constexpr Index least_freedom = 3;
+
+Vector off_basis(const Dense& basis, const Vector& values) {
+  return values - basis * (basis.transpose() * values).eval();
+}
+
+// (U'WU + ridge I)⁻¹ gradient.
+Vector weighted_solve(const Dense& basis, const ArrayXd& weights, double ridge, Vector gradient) {
+  Dense normal = core::gram(weights.sqrt().matrix().asDiagonal() * basis, core::Op::transpose);
+  normal.diagonal().array() += ridge;
+  require(core::cholesky(normal), "the covariates cannot be fitted to the outcome");
+  core::solve_cholesky(normal, gradient);
+  return gradient;
+}
+
+// Iteratively reweighted least squares, which moves the residuals in place.
+template <class Weigh>
+void refit(const Dense& basis, Vector& residuals, Weigh weigh) {
+  // Keeps a covariate in place once all of its samples have lost their weight.
+  constexpr double ridge = 1e-8;
+  for (int step = 0; step < most_steps; ++step) {
+    const ArrayXd weights = weigh(residuals.array().abs());
+    const Vector change = weighted_solve(
+        basis, weights, ridge, basis.transpose() * (weights * residuals.array()).matrix().eval());
+    residuals -= basis * change;
+    if (change.norm() <= tolerance * (weights * residuals.array()).matrix().norm()) break;
+  }
+}
+
+// Hampel's breaks, in robust standard deviations. Products of genes give an outcome a few extreme
+// values that are signal, so the breaks close in only as far values take over its variance.
+std::array<double, 3> hampel_breaks(const ArrayXd& distances) {
+  constexpr double far = 4, harmless_share = 0.3, harmful_share = 0.55, widest = 2.25;
+  const double share =
+      (distances > far).select(distances.square(), 0).sum() / distances.square().sum();
+  const double harm =
+      std::clamp((share - harmless_share) / (harmful_share - harmless_share), 0.0, 1.0);
+  const double stretch = widest + (1 - widest) * harm;
+  return {2 * stretch, 3 * stretch, 4.5 * stretch};
+}
+
+// Turns least-squares residuals into robust ones, and returns their weights.
+Vector fit_robustly(const Dense& basis, Vector& residuals) {
+  const auto samples = static_cast<double>(basis.rows());
+  const double to_deviation = 1.4826 * std::sqrt(samples / (samples - double(basis.cols())));
+  const double least_scale = 1e-12 * residuals.norm();
+  const auto scale_of = [&](const ArrayXd& distances) {
+    return std::max(to_deviation * kernels::median(distances), least_scale);
+  };
+  refit(basis, residuals, [&](const ArrayXd& distances) -> ArrayXd {
+    return (1.345 * scale_of(distances) / distances.max(least_scale)).min(1);
+  });
+
+  const double scale = scale_of(residuals.array().abs());
+  const ArrayXd distances = residuals.array().abs() / scale;
+  kernels::LossFunction loss{Loss::hampel, hampel_breaks(distances)};
+  // Too many to be outliers: they are only pulled in.
+  if (kernels::OrderStatistics(distances).bulk_high() >= loss.constants[2]) loss.loss = Loss::huber;
+  loss = loss.scaled(scale);
+  refit(basis, residuals, [&](const ArrayXd& current) { return loss.weights(current); });
+  return loss.weights(residuals.array().abs());
+}
+
+// The fitted probabilities of a logistic regression. A ridge worth a sample or so for each
+// coefficient keeps them from 0 and 1 when the covariates separate the classes.
+ArrayXd logistic_fit(const Dense& basis, const ArrayXd& cases) {
+  const double share = cases.mean();
+  const double ridge = 1.0 / static_cast<double>(basis.rows());
+  Vector coefficients = Vector::Zero(basis.cols());
+  ArrayXd fitted;
+  for (int step = 0; step < most_steps; ++step) {
+    fitted = 1 / (1 + (1 - share) / share * (-(basis * coefficients).array()).exp());
+    const Vector gradient =
+        basis.transpose() * (cases - fitted).matrix().eval() - ridge * coefficients;
+    const Vector change = weighted_solve(basis, fitted * (1 - fitted), ridge, gradient);
+    // Newton's step can overshoot by far when one class is rare.
+    constexpr double longest = 2;
+    const double length = (basis * change).cwiseAbs().maxCoeff();
+    if (length <= tolerance) break;
+    coefficients += std::min(1.0, longest / length) * change;
+  }
+  return fitted;
+}
+
+}  // namespace
+
+NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates, Method method) {
+  const Index samples = y.size();
+  require(covariates.cols() == 0 || covariates.rows() == samples, "y has ", samples,
+          " samples and the covariates have ", covariates.rows());
+  require(samples > covariates.cols() + least_freedom, "there are ", samples, " samples, and ",
+          covariates.cols(), " covariates need at least ", covariates.cols() + least_freedom + 1);
+  require(y.maxCoeff() > y.minCoeff(), "the outcome y is constant");
+
+  Dense design = Dense::Ones(samples, covariates.cols() + 1);
+  for (Index j = 0; j < covariates.cols(); ++j) {
+    design.col(j + 1) = covariates.col(j).array() - covariates.col(j).mean();
+  }
+  NullModel null;
+  null.method = method;
+  null.basis = core::orthonormal_basis(design);
+  require(null.basis.cols() == design.cols(),
+          "the covariates are collinear: one is constant, or a combination of others");
+  const Vector centred = (y.array() - y.mean()) / (y.maxCoeff() - y.minCoeff());
+  Vector residuals = off_basis(null.basis, centred);
+  require(residuals.norm() > 1e-8 * centred.norm(),
+          "the covariates explain all of the outcome y: one of them may be a copy of it");
+
+  null.weights = Vector::Ones(samples);
+  if (method == Method::robust) {
+    const kernels::OrderStatistics order(y);
+    if (order.levels() == 2) {
+      const ArrayXd cases = (y.array() == order.highest()).cast<double>();
+      residuals = cases - logistic_fit(null.basis, cases);
+      null.uses_diagonal = false;
+    } else if (!order.is_coarse()) {
+      null.weights = fit_robustly(null.basis, residuals);
+    }
+  }
+
+  for (Index i = 0; i < samples; ++i) {
+    if (null.weights[i] > 0) null.kept.push_back(i);
+  }
+  if (static_cast<Index>(null.kept.size()) < samples) {
+    null.basis = core::orthonormal_basis(Dense(design(null.kept, Eigen::seqN(0, design.cols()))));
+    require(null.freedom() >= least_freedom, "too few samples are left once the outliers of y",
+            " are dropped: ", null.size(), " for ", covariates.cols(), " covariates");
+  }
+  null.scores = off_basis(null.basis, Vector(null.weights.cwiseProduct(residuals))(null.kept));
+  require(null.scores.norm() > 1e-10 * centred.norm(),
+          "the covariates explain all of the outcome y but for its outliers");
+  null.scores.normalize();
+  null.moment_weights = method == Method::robust ? permutation_weights(null.scores, null.freedom())
+                                                 : spherical_weights(null.freedom());
+  return null;
+}
+
+}  // namespace omicsieve::variance

@@ -1,0 +1,193 @@
+#include "variance/quadratic_form.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+#include "variance/low_rank.hpp"
+
+namespace omicsieve::variance {
+
+using core::Dense;
+using core::Op;
+using core::Vector;
+using kernels::Gram;
+
+namespace {
+
+// What is left of a matrix below this share of its size is rounding.
+constexpr double negligible = 1e-7;
+
+Dense side_by_side(const Dense& first, const Dense& second) {
+  Dense joined(first.rows(), first.cols() + second.cols());
+  joined.leftCols(first.cols()) = first;
+  joined.rightCols(second.cols()) = second;
+  return joined;
+}
+
+}  // namespace
+
+QuadraticForm::QuadraticForm(const NullModel& null, const std::vector<const Gram*>& layers)
+    : null_(null) {
+  if (!gather_factors(layers)) gather_whole(layers);
+}
+
+Dense QuadraticForm::correction(Dense times_basis, const Vector& diagonal) {
+  const Dense& basis = null_.basis;
+  shift_ = Vector::Zero(null_.size());
+  Dense inner = core::product(basis, Op::transpose, times_basis, Op::none);
+  if (!null_.uses_diagonal) {
+    const Dense lost = 2 * times_basis - core::product(basis, Op::none, inner, Op::none);
+    shift_ = lost.cwiseProduct(basis).rowwise().sum() - diagonal;
+    times_basis += shift_.asDiagonal() * basis;
+    inner = core::product(basis, Op::transpose, times_basis, Op::none);
+  }
+  mean_ = ((diagonal + shift_).sum() - inner.trace()) / static_cast<double>(null_.freedom());
+  shift_.array() -= mean_;
+  inner.diagonal().array() += mean_;
+  core::gemm(basis, Op::none, inner, Op::none, times_basis, -0.5, 1);
+  return times_basis;
+}
+
+bool QuadraticForm::gather_factors(const std::vector<const Gram*>& layers) {
+  Index width = 0;
+  for (const Gram* layer : layers) {
+    if (!layer->is_factored()) return false;
+    width += layer->values().cols();
+  }
+  const Index widest = kernels::useful_rank(null_.size());
+  const double scale = std::sqrt(layer_weight(null_.method));
+  Dense factor(null_.size(), 0);
+  for (const Gram* layer : layers) {
+    if (width > widest) return false;
+    const Gram scaled = Gram::factored(scale * layer->values());
+    if (factor.cols() > 0) {
+      const Gram products = hadamard(Gram::factored(factor), scaled);
+      width += products.values().cols();
+      if (!products.is_factored() || width > widest) return false;
+      factor = side_by_side(factor, products.values());
+    }
+    factor = side_by_side(factor, scaled.values());
+  }
+
+  const Dense& basis = null_.basis;
+  const Vector diagonal = factor.rowwise().squaredNorm();
+  const Dense inner = core::product(factor, Op::transpose, basis, Op::none);
+  const Dense across = correction(core::product(factor, Op::none, inner, Op::none), diagonal);
+  left_ = side_by_side(factor, side_by_side(across, basis));
+  right_ = side_by_side(factor, -side_by_side(basis, across));
+  // Any vector in general position shows whether A is zero.
+  const Vector probe =
+      Vector::LinSpaced(null_.size(), 1, double(null_.size())).array().square().sin();
+  degenerate_ = times(probe).norm() <= negligible * diagonal.norm();
+  return true;
+}
+
+void QuadraticForm::gather_whole(const std::vector<const Gram*>& layers) {
+  const Index size = null_.size();
+  kernels::require_whole_kernels(size, 2);
+  std::vector<Dense> expanded;
+  expanded.reserve(layers.size());
+  std::vector<const Dense*> matrices;
+  for (const Gram* layer : layers) {
+    matrices.push_back(layer->is_factored() ? &expanded.emplace_back(layer->matrix())
+                                            : &layer->values());
+  }
+
+  // Each column is finished while it is in the nearest cache.
+  const Dense& basis = null_.basis;
+  const double weight = layer_weight(null_.method);
+  whole_.resize(size, size);
+  Dense times_basis(size, basis.cols());
+  double size_before = 0;
+  for (Index j = 0; j < size; ++j) {
+    if (j % 64 == 0) core::checkpoint();
+    auto sum = whole_.col(j).array();
+    sum = weight * matrices[0]->col(j).array();
+    for (std::size_t k = 1; k < matrices.size(); ++k) {
+      sum += weight * matrices[k]->col(j).array() * (1 + sum);
+    }
+    size_before += sum.square().sum();
+    for (Index k = 0; k < basis.cols(); ++k) times_basis(j, k) = whole_.col(j).dot(basis.col(k));
+  }
+  const Dense across = correction(std::move(times_basis), whole_.diagonal());
+  whole_.diagonal() += shift_;
+  double size_after = 0;
+  for (Index j = 0; j < size; ++j) {
+    if (j % 64 == 0) core::checkpoint();
+    for (Index k = 0; k < basis.cols(); ++k) {
+      whole_.col(j) -= across.col(k) * basis(j, k) + basis.col(k) * across(j, k);
+    }
+    size_after += whole_.col(j).squaredNorm();
+  }
+  degenerate_ = !(size_after > negligible * negligible * size_before);
+}
+
+Vector QuadraticForm::times(core::ConstVectorRef vector) const {
+  if (!is_factored()) return whole_.transpose() * vector;
+  return left_ * (right_.transpose() * vector).eval() + shift_.cwiseProduct(vector);
+}
+
+PatternAccumulator QuadraticForm::patterns() const {
+  const Index size = null_.size();
+  const Vector diagonal = is_factored()
+                              ? Vector(left_.cwiseProduct(right_).rowwise().sum() + shift_)
+                              : Vector(whole_.diagonal());
+  PatternAccumulator accumulator(diagonal, times(diagonal));
+  if (!is_factored()) {
+    Dense square(size, size);
+    core::syrk(whole_, Op::none, square);
+    for (Index j = 0; j < size; ++j) accumulator.add(j, &whole_(j, j), &square(j, j));
+    return accumulator;
+  }
+
+  // With D = diag(shift), A² = DA + left (A right)'. Only a strip of either is ever held.
+  Dense times_right = shift_.asDiagonal() * right_;
+  core::gemm(left_, Op::none, core::product(right_, Op::transpose, right_, Op::none), Op::none,
+             times_right, 1, 1);
+  constexpr Index strip = 96;
+  for (Index first = 0; first < size; first += strip) {
+    core::checkpoint();
+    const Index count = std::min(strip, size - first), below = size - first;
+    Dense columns = core::product(left_.bottomRows(below), Op::none,
+                                  right_.middleRows(first, count), Op::transpose);
+    columns.diagonal() += shift_.segment(first, count);
+    Dense square = shift_.tail(below).asDiagonal() * columns;
+    core::gemm(left_.bottomRows(below), Op::none, times_right.middleRows(first, count),
+               Op::transpose, square, 1, 1);
+    for (Index j = 0; j < count; ++j) accumulator.add(first + j, &columns(j, j), &square(j, j));
+  }
+  return accumulator;
+}
+
+double QuadraticForm::exact_log_tail(double value) const {
+  const Dense& basis = null_.basis;
+  if (is_factored()) {
+    const auto factor = left_.leftCols(left_.cols() - 2 * basis.cols());
+    return log_ratio_tail(low_rank_spectrum(factor, shift_, basis), value);
+  }
+  // The covariates' directions get the eigenvalue `value`, at which they count for nothing.
+  Dense lifted = whole_;
+  core::gemm(basis, Op::none, basis, Op::transpose, lifted, value, 1);
+  return log_ratio_tail(core::tridiagonalize(std::move(lifted)), value);
+}
+
+Dense score_matrix(const NullModel& null, core::ConstVectorRef scores) {
+  const Dense& basis = null.basis;
+  const double share = 1 / static_cast<double>(null.freedom());
+  Dense matrix = scores * scores.transpose();
+  core::gemm(basis, Op::none, basis, Op::transpose, matrix, share, 1);
+  matrix.diagonal().array() -= share;
+  if (!null.uses_diagonal) {
+    Dense own = matrix.diagonal().asDiagonal();
+    core::project_out(basis, own);
+    own.transposeInPlace();
+    core::project_out(basis, own);
+    matrix -= own;
+  }
+  return matrix;
+}
+
+}  // namespace omicsieve::variance

@@ -1,0 +1,57 @@
+// The matrix of the overall statistic: the sum of all components, off the covariates and centred.
+#pragma once
+
+#include <vector>
+
+#include "kernels/gram.hpp"
+#include "variance/moments.hpp"
+#include "variance/null_model.hpp"
+#include "variance/tails.hpp"
+
+namespace omicsieve::variance {
+
+/// The components sum to M = ∘(1 + cK) - 1 over the layers, so each further gene in a product
+/// multiplies its weight by this c. The robust test gives products a little more, to make up for
+/// the extreme outcomes that they cause and that it does not trust.
+inline double layer_weight(Method method) { return method == Method::robust ? 1.25 : 1; }
+
+/// A = P(M - μI)P, where P projects off the covariates and μ makes the trace zero. So s'As has
+/// mean zero under the null hypothesis. A test that does not use the diagonal first takes that of
+/// PMP from M, which keeps the mean at zero when the scores have unequal variances.
+class QuadraticForm {
+ public:
+  /// `layers` cover the samples that `null` keeps. `null` must outlive the form.
+  QuadraticForm(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
+
+  const NullModel& null() const { return null_; }
+  /// μ, the mean of s'Ms.
+  double mean() const { return mean_; }
+  /// Whether every unit s gives the same value, as when the covariates span the kernels.
+  bool is_degenerate() const { return degenerate_; }
+
+  core::Vector times(core::ConstVectorRef vector) const;
+  double value(core::ConstVectorRef scores) const { return scores.dot(times(scores)); }
+  PatternAccumulator patterns() const;
+
+  /// log Pr[s'As > value] for s uniform on the sphere, from the whole spectrum.
+  double exact_log_tail(double value) const;
+
+ private:
+  bool gather_factors(const std::vector<const kernels::Gram*>& layers);
+  void gather_whole(const std::vector<const kernels::Gram*>& layers);
+  /// W such that A = M + diag(shift) - WU' - UW', from MU and M's diagonal. Sets μ and the shift.
+  core::Dense correction(core::Dense times_basis, const core::Vector& diagonal);
+  bool is_factored() const { return whole_.size() == 0; }
+
+  const NullModel& null_;
+  double mean_ = 0;
+  bool degenerate_ = false;
+  // A itself, or left right' + diag(shift). M's factor makes up the first columns of both.
+  core::Dense whole_, left_, right_;
+  core::Vector shift_;
+};
+
+/// S such that s'As is the sum of M∘S, for every M.
+core::Dense score_matrix(const NullModel& null, core::ConstVectorRef scores);
+
+}  // namespace omicsieve::variance
