@@ -27,3 +27,11 @@ def select(features: Array, outcome: Array, fdr: float, draws: int) -> Timing:
         return np.flatnonzero(votes > count / 2)
 
     return measure(lambda: run(features, draws), warm_up=lambda: run(features[:, :30], 1))
+
+
+def mvr(correlation: Array) -> Timing:
+    """The MVR s of a dense correlation matrix."""
+    solve = import_peer("knockpy").mrc.solve_mvr
+    return measure(
+        lambda: np.diag(solve(correlation)), warm_up=lambda: solve(correlation[:30, :30].copy())
+    )

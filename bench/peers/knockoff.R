@@ -1,0 +1,3 @@
+suppressMessages(library(knockoff))
+
+sdp <- function(correlation) function() create.solve_sdp(correlation)

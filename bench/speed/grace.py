@@ -1,0 +1,98 @@
+"""Lasso and Grace paths, alone and cross-validated, against glmnet, adelie and glum."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+import omicsieve as osv
+from bench.peers import adelie, glum, r
+from bench.speed.harness import Agreement, Comparison, Timing, measure
+
+Array = NDArray[np.float64]
+
+TOL = 1e-3  # The KKT violation allowed to everyone, as a share of the penalty.
+L_GRAPH = 30.0  # A tenth of a gene's sum of squares.
+
+
+def _standardized(values: Any) -> Array:
+    values = np.asarray(values)
+    return (values - values.mean(axis=0)) / values.std(axis=0)
+
+
+def _violation(X: Array, y: Array, quadratic: Any, l1: Array, fits: Array) -> float:
+    slopes = 2 * ((y - fits @ X.T) @ X - fits @ quadratic) / l1[:, None]
+    return float(np.where(fits == 0, abs(slopes) - 1, abs(slopes - np.sign(fits))).max())
+
+
+def _same_curve(ours: Array, theirs: Array) -> Agreement:
+    gap = np.abs(ours / theirs - 1).max()
+    return Agreement(gap < 5e-3, f"held-out errors within {gap:.1e}")
+
+
+def _paths(full: bool) -> Iterator[Comparison]:
+    data = osv.simulate.paper_design(300, 120)
+    X, y = _standardized(data.X), np.asarray(data.y) - np.mean(data.y)
+    L = osv.laplacian(data.network, data.X.columns)
+    l1 = 2 * np.abs(y @ X).max() * np.geomspace(1, 0.01, 100)
+    folds = np.arange(len(y)) % 10
+
+    def as_accurate(l_graph: float, ours: Array, theirs: Array) -> Agreement:
+        own, other = (_violation(X, y, l_graph * L, l1, fits) for fits in (ours, theirs))
+        return Agreement(own <= TOL, f"KKT violation {own:.1e} against {other:.1e}")
+
+    def accurate(fits: Array) -> bool:
+        return _violation(X, y, 0 * L, l1, fits) <= TOL
+
+    yield Comparison(
+        "Lasso path, 300 × 1,320",
+        2,
+        lambda: measure(lambda: osv.grace_path(X, y, None, l1=l1, tol=TOL, n_jobs=1)),
+        {
+            "glmnet": lambda: r.run("glmnet", "path", x=X, y=y, l1=l1, tol=TOL),
+            "adelie": lambda: adelie.path(X, y, l1, accurate),
+        },
+        partial(as_accurate, 0),
+    )
+
+    lasso = osv.GraceCV(
+        l1, 0, 0, cv=folds, standardize=False, fit_intercept=False, tol=TOL, n_jobs=1
+    )
+    yield Comparison(
+        "Lasso with 10-fold CV, 300 × 1,320",
+        3,
+        lambda: measure(lambda: lasso.fit(X, y).cv_results_["mean_deviance"].to_numpy()),
+        {
+            "glmnet": lambda: r.run(
+                "glmnet", "cross_validate", x=X, y=y, l1=l1, folds=folds, tol=TOL
+            ),
+            "adelie": lambda: adelie.cross_validate(X, y, l1, folds, accurate),
+        },
+        _same_curve,
+    )
+
+    def glmnet_augmented() -> Timing:
+        # A row an edge is the sparsest root of L, and so the least work for glmnet.
+        edges = sparse.triu(L, 1)
+        degrees = np.diff(L.indptr) - 1
+        rows = np.zeros((edges.nnz, X.shape[1]))
+        for ends, sign in (edges.row, 1), (edges.col, -1):
+            rows[np.arange(edges.nnz), ends] = sign * np.sqrt(L_GRAPH / degrees[ends])
+        outcome = np.r_[y, np.zeros(len(rows))]
+        return r.run("glmnet", "path", x=np.vstack([X, rows]), y=outcome, l1=l1, tol=TOL)
+
+    slow_peers = {"glum": lambda: glum.path(X, y, L_GRAPH * L, l1, TOL)} if full else {}
+    yield Comparison(
+        "Grace path, 300 × 1,320",
+        10,
+        lambda: measure(lambda: osv.grace_path(X, y, L, l1=l1, l_graph=L_GRAPH, tol=TOL, n_jobs=1)),
+        {"glmnet": glmnet_augmented} | slow_peers,
+        partial(as_accurate, L_GRAPH),
+    )
+
+
+def comparisons(full: bool) -> Iterator[Comparison]:
+    yield from _paths(full)

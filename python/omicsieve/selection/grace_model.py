@@ -1,0 +1,229 @@
+"""What the Grace estimators share: preparing a fit, and predicting from one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from omicsieve.io.covariates import as_covariates
+from omicsieve.io.messages import count, examples
+from omicsieve.io.study import Study, align, impute
+
+from . import _native
+from .grace import Floats, Problem, in_order_of, numbers
+from .network import match_network
+
+
+@dataclass
+class Training:
+    """A fit's data, with what turns the solver's coefficients into the units of X."""
+
+    problem: Problem
+    study: Study
+    centres: Floats
+    scales: Floats
+    samples_given: int
+    labelled: bool
+
+
+def concordance(risk: Floats, time: Floats, event: Floats) -> float:
+    """Harrell's C: how often, in a pair whose first event is known, that sample has more risk."""
+    agreeing = pairs = 0.0
+    for sample in np.flatnonzero(event):
+        outlived = (time > time[sample]) | ((time == time[sample]) & (event == 0))
+        agreeing += (1 + np.sign(risk[sample] - risk[outlived])).sum() / 2
+        pairs += outlived.sum()
+    return float(agreeing / pairs) if pairs else float("nan")
+
+
+def _is_binary(model: "GraceModel") -> bool:
+    return getattr(model, "family_", model.family) == "binary"
+
+
+class GraceModel(RegressorMixin, BaseEstimator):
+    """The base of ``Grace`` and ``GraceCV``."""
+
+    network: Any
+    family: str
+    weights: Any
+    standardize: bool
+    fit_intercept: bool
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+    def _read(self, X: Any, *, reset: bool) -> tuple[Floats, pd.Index | None, pd.Index]:
+        """X's values, its samples if it names them, and its genes."""
+        if hasattr(X, "obs_names"):
+            X = X.to_df()
+        values = validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=np.float64,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=2 if reset else 1,
+        )
+        samples, genes = X.axes if isinstance(X, pd.DataFrame) else (None, None)
+        genes = pd.RangeIndex(values.shape[1]) if genes is None else genes
+        return numbers(values, "X", 2), samples, genes
+
+    def _prepare(self, X: Any, y: Any, covariates: Any) -> Training:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        values, samples, genes = self._read(X, reset=True)
+        if not isinstance(y, tuple | list | pd.Series | pd.DataFrame):
+            y = np.asarray(y)
+            y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
+        table = values if samples is None else pd.DataFrame(values, samples, copy=False)
+        study = align(y, {"X": table}, covariates, family=self.family)
+        network = match_network(self.network, genes)
+        values, imputed = impute(study.arrays[0])
+        notes = study.notes + network.notes
+        if imputed:
+            notes.append(f"Filled {count(imputed, 'missing value')} with each gene's median.")
+
+        centred = self.fit_intercept or study.family == "survival"
+        means = values.mean(axis=0)
+        centres = means if centred else np.zeros(len(genes))
+        constant = (values == (values[0] if centred else 0)).all(axis=0)
+        if constant.all():
+            raise ValueError("no gene of X varies between the samples")
+        scales = np.ones(len(genes))
+        if self.standardize:
+            values = values - centres
+            variances = np.einsum("ij,ij->j", values, values) / len(values)
+            scales = np.sqrt(np.where(constant, 1, variances))
+            values /= scales
+        weights = np.ones(len(genes))
+        if self.weights is not None:
+            labels = None if samples is None else genes
+            weights = numbers(in_order_of(labels, self.weights, "weights"), "weights", 1)
+            if len(weights) != len(genes):
+                raise ValueError(f"there are {len(weights)} weights for {len(genes)} genes")
+        if constant.any():
+            weights = np.where(constant, np.inf, weights)
+            held = count(int(constant.sum()), "constant gene")
+            notes.append(f"Held {held} at zero ({examples(genes[constant])}).")
+
+        self.family_, self.notes_, self.genes_ = study.family, notes, genes
+        self.covariate_names_ = study.covariate_names
+        self._gene_means = means
+        given = as_covariates(covariates)
+        self._covariate_levels = (
+            {given.names[at]: levels for at, levels in given.levels.items()} if given else {}
+        )
+        problem = Problem(
+            values,
+            study.y,
+            _native.Family.__members__[study.family],
+            study.event,
+            study.covariates if study.covariate_names else None,
+            bool(self.fit_intercept),
+            network.laplacian,
+            weights,
+        )
+        centres = centres * bool(self.standardize)
+        return Training(problem, study, centres, scales, len(table), samples is not None)
+
+    def _keep_fit(self, training: Training, path: dict[str, Any], position: int) -> None:
+        self.coef_ = path["coefficients"][:, position] / training.scales
+        self.covariate_coef_ = path["covariate_coefficients"][:, position].copy()
+        self.deviance_ = float(path["deviances"][position])
+        shift = 0 if self.family_ == "survival" else (self.coef_ * training.centres).sum()
+        self.intercept_ = float(path["intercepts"][position] - shift)
+
+    def _covariate_design(self, covariates: Any, samples: pd.Index | None) -> Floats:
+        """New samples' covariates, in the columns of the fit."""
+        given = as_covariates(in_order_of(samples, covariates, "covariates"))
+        if given is None:
+            raise ValueError(f"the fit used covariates ({examples(self.covariate_names_)})")
+        columns = {}
+        for at, name in enumerate(given.names):
+            values = given.values[:, at]
+            if name not in self._covariate_levels:
+                columns[name] = values
+                continue
+            known, found = self._covariate_levels[name], given.levels.get(at, [])
+            if not found or not set(found) <= set(known):
+                raise ValueError(
+                    f"covariate {name!r} has categories that the fit did not see; it saw "
+                    f"{examples(known, 6)}"
+                )
+            for level in known:
+                matches = values == (found.index(level) if level in found else -1)
+                columns[f"{name}={level}"] = np.where(np.isnan(values), np.nan, matches)
+        if missing := [name for name in self.covariate_names_ if name not in columns]:
+            raise ValueError(f"the covariates lack {examples(missing)}, which the fit used")
+        return np.column_stack([columns[name] for name in self.covariate_names_])
+
+    def linear_predictor(self, X: Any, covariates: Any = None) -> Floats:
+        """The fitted mean, log odds or log relative hazard of each sample.
+
+        Args:
+            X: Samples by the genes of the fit. A missing value counts as the gene's mean there.
+            covariates: Needed if the fit had them. A missing one gives NaN.
+        """
+        check_is_fitted(self, "coef_")
+        values, samples, _ = self._read(X, reset=False)
+        used = np.flatnonzero(self.coef_)
+        values = np.where(np.isnan(values[:, used]), self._gene_means[used], values[:, used])
+        predictor = values @ self.coef_[used] + self.intercept_
+        if self.covariate_names_:
+            design = self._covariate_design(covariates, samples)
+            if len(design) != len(values):
+                raise ValueError(f"covariates have {len(design)} rows but X has {len(values)}")
+            predictor += design @ self.covariate_coef_
+        return predictor
+
+    def predict(self, X: Any, covariates: Any = None) -> Floats:
+        """The mean, the probability of a case, or the log relative hazard.
+
+        ``X`` and ``covariates`` are as for ``linear_predictor``.
+        """
+        predictor = self.linear_predictor(X, covariates)
+        if self.family_ != "binary":
+            return predictor
+        odds = np.exp(-np.abs(predictor))
+        return np.where(predictor > 0, 1, odds) / (1 + odds)
+
+    @available_if(_is_binary)
+    def predict_proba(self, X: Any, covariates: Any = None) -> Floats:
+        """The probabilities of a control and of a case, with the arguments of ``predict``."""
+        case = self.predict(X, covariates)
+        return np.column_stack([1 - case, case])
+
+    def score(self, X: Any, y: Any, covariates: Any = None) -> float:
+        """R², the area under the ROC curve, or Harrell's concordance, by the family.
+
+        ``X`` and ``covariates`` are as for ``predict``, and ``y`` as for ``fit``.
+        """
+        predictor = self.linear_predictor(X, covariates)
+        samples = X.index if isinstance(X, pd.DataFrame) else None
+        if self.family_ == "continuous":
+            outcome = numbers(in_order_of(samples, y, "y"), "y", 1)
+            known = ~np.isnan(outcome)
+            return float(r2_score(outcome[known], predictor[known]))
+        table = predictor if samples is None else pd.Series(predictor, samples)
+        study = align(y, {"X": table}, family=self.family_)
+        predictor = study.arrays[0][:, 0]
+        if study.event is None:
+            return concordance(predictor, 1 - study.y, study.y)
+        return concordance(predictor, study.y, study.event)
+
+    def get_support(self, indices: bool = False) -> NDArray[Any]:
+        """A mask of the genes with a nonzero coefficient or, with ``indices``, their positions."""
+        check_is_fitted(self, "coef_")
+        return np.flatnonzero(self.coef_) if indices else self.coef_ != 0
