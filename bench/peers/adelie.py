@@ -47,7 +47,7 @@ def cross_validate(
     folds: NDArray[np.int64],
     accurate: Callable[[Array], bool],
 ) -> Timing:
-    """The held-out squared error for each l1. adelie's own routine takes no folds, so this loops."""
+    """The held-out squared error for each l1. A loop, since cv_grpnet takes no folds."""
     features, lambdas = np.asfortranarray(features), l1 / (2 * len(outcome))
     tolerance = _loosest(lambda tolerance: _fit(features, outcome, lambdas, tolerance), accurate)
 
