@@ -1,6 +1,7 @@
 from .gene_tables import read_gene_map as read_gene_map
 from .gene_tables import read_gene_positions as read_gene_positions
 from .gene_tables import read_gene_sets as read_gene_sets
+from .gene_tables import read_gene_tuples as read_gene_tuples
 from .genotypes import Genotypes as Genotypes
 from .genotypes import group_variants as group_variants
 from .genotypes import read_genotypes as read_genotypes

@@ -17,6 +17,7 @@ _CHROMOSOME = re.compile(r"chr(om(osome)?)?([ ._]name)?|seq(names?|id)|contig", 
 _START = re.compile(r"(gene|tx|chrom)?.?start(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
 _END = re.compile(r"(gene|tx|chrom)?.?(end|stop)(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
 _GENE = re.compile(rf"{names.SYMBOL_COLUMN.pattern}|ucsc.refgene.name|name2", re.IGNORECASE)
+_TUPLE_TITLE = re.compile(r"(genes?|symbol|layer)([ _.]?[1-3abc])?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[.,](?=\d{3}(?:[.,]|$))")
 _SEVERAL_GENES = re.compile(r"\s*(?:;|,|///)\s*")
 
@@ -105,6 +106,24 @@ def read_gene_map(path: PathLike, features: Iterable[Any] | None = None) -> pd.D
     mapped, genes = (result[column].nunique() for column in result)
     result.attrs["notes"] = [f"{name} puts {count(mapped, 'feature')} in {count(genes, 'gene')}."]
     return result
+
+
+def read_gene_tuples(path: PathLike, layers: int) -> list[tuple[str, ...]]:
+    """Read the genes, pairs or triplets that a scan should test.
+
+    Args:
+        path: A table with one tuple a row in its first columns. It may have a header, such as
+            the ``gene_1``, ``gene_2`` of an earlier scan's hits.
+        layers: The number of genes in a tuple.
+    """
+    sheet = open_sheet(path)
+    rows = [sheet.split(line)[:layers] for line in sheet.lines]
+    for row, genes in enumerate(rows):
+        if len(genes) < layers or not all(genes):
+            raise ValueError(f"{sheet.where(row)}: a tuple needs {count(layers, 'gene')}")
+    # Genes can be called gene_1 too, but then those below them are called likewise.
+    titled = [all(map(_TUPLE_TITLE.fullmatch, genes)) for genes in rows[:2]]
+    return [tuple(genes) for genes in (rows[1:] if titled == [True, False] else rows)]
 
 
 def _is_bed(table: pd.DataFrame) -> bool:

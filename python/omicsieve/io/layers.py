@@ -1,6 +1,5 @@
 """An omics layer's files: its data, and the map from its features to genes."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,8 @@ def read_layer(
     path: str | Path,
     genes: str | Path | None = None,
     *,
-    samples: Iterable[Any] | None = None,
     window: int = DEFAULT_WINDOW,
+    **options: Any,
 ) -> tuple[pd.DataFrame | Genotypes, pd.DataFrame | None]:
     """Read the two arguments of a ``Layer``: ``Layer(*read_layer(path, genes))``.
 
@@ -24,10 +23,10 @@ def read_layer(
         path: A file for ``read_matrix`` or ``read_genotypes``.
         genes: A file for ``read_gene_map`` or, with genotypes, for ``read_gene_positions``.
             Without it each feature is its own gene.
-        samples: Sample ids known from another table, which tell which way round a matrix is.
         window: With gene positions, the base pairs to add on both sides of each gene.
+        **options: For ``read_matrix``, such as ``samples``.
     """
-    data = read_genotypes(path) if is_genotype_file(path) else read_matrix(path, samples=samples)
+    data = read_genotypes(path) if is_genotype_file(path) else read_matrix(path, **options)
     if genes is None:
         return data, None
     if isinstance(data, pd.DataFrame):

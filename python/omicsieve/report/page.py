@@ -1,0 +1,82 @@
+"""One self-contained HTML page for a result."""
+
+import os
+from importlib import resources
+from typing import Any
+
+import jinja2
+
+from .._version import __version__
+from ..selection.result import Selection
+from ..storage import write_text
+from .blocks import Listing, Section
+from .gene_sets import GeneSets, enrichment
+from .hits import SIGNIFICANCE, check_result
+from .paragraph import describe_methods
+from .scan_page import describe_scan
+from .selection_page import describe_selection
+
+_SET_COLUMNS = {
+    "gene_set": "Gene set",
+    "size": "Tested",
+    "found": "Found",
+    "expected": "Expected",
+    "p": "p",
+    "p_bh": "BH-adjusted",
+    "genes": "Genes found",
+}
+
+
+def _gene_sets(result: Any, gene_sets: GeneSets) -> Section:
+    table = enrichment(result, gene_sets)
+    text, sets = table.attrs["notes"][0], table[table["found"] > 0].head(10)
+    if sets.empty:
+        return Section("Gene sets", [f"{text} None holds a gene that was found."])
+    enriched = (table["p_bh"] <= SIGNIFICANCE).sum()
+    text += f" Enriched at a false discovery rate of {SIGNIFICANCE}: {enriched or 'none'}."
+    caption = "Hypergeometric tests against the genes tested, which treat genes as independent."
+    listing = Listing.of(sets, _SET_COLUMNS, {"gene_set", "genes"}, caption)
+    return Section("Gene sets", [text], [], listing)
+
+
+def write_report(
+    result: Any,
+    path: str | os.PathLike[str],
+    *,
+    gene_sets: GeneSets | None = None,
+    grace: Any = None,
+    title: str | None = None,
+    command: str | None = None,
+) -> None:
+    """Write a result as one HTML page that needs no network and runs no script.
+
+    Args:
+        result: A result of ``select`` or ``scan``.
+        path: The file to write, atomically.
+        gene_sets: A GMT file, or the genes of each set, to test for enrichment.
+        grace: A fitted ``GraceCV``, whose path and cross-validation join a selection's report.
+        title: The page's title. By default, the analysis and the outcome.
+        command: The command line to show beside the settings.
+    """
+    is_selection = isinstance(check_result(result), Selection)
+    findings = describe_selection(result, grace) if is_selection else describe_scan(result)
+    if gene_sets is not None:
+        checks = [section.title for section in findings.sections].index("Checks")
+        findings.sections.insert(checks, _gene_sets(result, gene_sets))
+    outcome = result.options.get("outcome", "y")
+    paragraph, references = describe_methods(result, gene_sets is not None)
+    source = resources.files(__package__).joinpath("templates/report.html.j2").read_text("utf-8")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    page = environment.from_string(source).render(
+        title=title or (findings.title if outcome == "y" else f"{findings.title} for {outcome}"),
+        findings=findings,
+        notes=result.notes,
+        methods=paragraph,
+        references=references,
+        options=result.options,
+        command=command,
+        version=__version__,
+    )
+    write_text(path, page)

@@ -1,0 +1,84 @@
+"""One entry to the plots of every result."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from . import scan_plots, selection_plots, style
+from .gene_sets import GeneSets, enrichment
+from .hits import SIGNIFICANCE
+
+
+def _network(result: Any, ax: Axes, **options: Any) -> None:
+    from .network_plot import network  # scipy, which the other plots do without
+
+    network(result, ax, **options)
+
+
+def _enrichment(result: Any, ax: Axes, *, gene_sets: GeneSets, top: int = 10) -> None:
+    sets = enrichment(result, gene_sets).query("found > 0").head(top)
+    if sets.empty:
+        style.say_instead(ax, "No gene set holds a gene that was found.")
+        return
+    style.name_rows(ax, sets["gene_set"], 44)
+    colors = np.where(sets["p_bh"] <= SIGNIFICANCE, style.BLUE, style.GREY)
+    style.bars(ax, -np.log10(sets["p"].clip(lower=1e-300)), colors)
+    ax.set_xlabel(style.LOG_P)
+    style.key(ax, {f"adjusted p ≤ {SIGNIFICANCE}": style.BLUE, "not significant": style.GREY})
+
+
+_KINDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Selection": {
+        "frequency": selection_plots.frequency,
+        "effects": selection_plots.effects,
+        "marginal": selection_plots.marginal,
+        "network": _network,
+        "diagnostic": selection_plots.diagnostic,
+        "enrichment": _enrichment,
+    },
+    "ScanResult": {
+        "manhattan": scan_plots.manhattan,
+        "qq": scan_plots.qq,
+        "genes": scan_plots.genes,
+        "variance": scan_plots.variance,
+        "samples": scan_plots.samples,
+        "enrichment": _enrichment,
+    },
+}
+
+
+def plot(result: Any, kind: str | None = None, *, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw a result with matplotlib.
+
+    Args:
+        result: A ``Selection``, ``ScanResult``, ``KernelTest`` or fitted ``GraceCV``.
+        kind: Which plot; the first of its kinds by default.
+
+            - ``Selection``: frequency, effects, marginal, network, diagnostic, enrichment.
+            - ``ScanResult``: manhattan, qq, genes, variance, samples, enrichment.
+            - ``KernelTest``: p_values, variance.
+            - ``GraceCV``: path, cv.
+        ax: Where to draw. By default, on a new pyplot figure.
+        **options: ``top`` for plots that name genes, hits or samples; ``gene_sets`` for
+            enrichment.
+
+    Returns:
+        The axes; ``.figure.savefig(path)`` saves them.
+    """
+    # By name, so that plotting one result does not import the code of the others.
+    names = [base.__name__ for base in type(result).__mro__ if base.__name__ in _KINDS]
+    if not names:
+        raise ValueError(f"there are plots of {', '.join(_KINDS)}, not of {type(result).__name__}")
+    kinds = _KINDS[names[0]]
+    kind = next(iter(kinds)) if kind is None else kind
+    if kind not in kinds:
+        raise ValueError(f"a {names[0]} has the plots {', '.join(kinds)}, not {kind!r}")
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    kinds[kind](result, ax, **options)
+    return ax

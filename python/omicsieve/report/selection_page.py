@@ -1,0 +1,152 @@
+"""What the report of a Selection says."""
+
+from typing import Any
+
+from ..io.messages import count
+from ..selection.result import Selection
+from .blocks import Findings, Listing, Panel, Section, name_some, number
+from .figures import FULL, image, rows_height
+from .selection_plots import leading_genes
+
+_MAX_ROWS = 100
+_COLUMNS = {
+    "gene": "Gene",
+    "selected": "Selected",
+    "group": "Group",
+    "frequency": "Frequency",
+    "e_value": "e-value",
+    "p_value": "Aggregated p",
+    "effect": "Effect",
+    "correlation": "Correlation",
+    "marginal_p": "p, gene alone",
+    "separation": "Separation",
+}
+
+
+def _genes(result: Selection) -> Section:
+    chosen = len(result.selected)
+    height = rows_height(len(leading_genes(result, None)))
+    vote = " A gene needs more than half (dashed line)." * (result.options["aggregation"] == "vote")
+    panels = [
+        Panel(
+            "Selection frequency",
+            image(result, "frequency", height=height),
+            f"How often each gene was selected when the knockoffs were drawn anew.{vote}",
+        ),
+        Panel(
+            "Effects",
+            image(result, "effects", height=height),
+            "The coefficient with the other genes in the model. It is shrunken towards zero, so "
+            "read its sign and rank, not its size.",
+        ),
+    ]
+    rows = leading_genes(result, min(max(chosen + 3, 10), _MAX_ROWS))
+    caption = (
+        "Separation near 0 means that the data cannot tell the gene from others that resemble it."
+    )
+    if chosen > _MAX_ROWS:
+        caption += f" These are the first {_MAX_ROWS} of the {chosen:,} selected genes."
+    listing = Listing.of(rows.assign(gene=rows.index), _COLUMNS, {"gene", "group"}, caption)
+    if not rows["frequency"].any():
+        return Section("Nearest misses", ["No draw selected any gene."], [], listing)
+    return Section("Selected genes" if chosen else "Nearest misses", [], panels, listing)
+
+
+def _network(result: Selection) -> list[Section]:
+    if result.network is None:
+        return []
+    from .connectivity import subnetworks
+    from .network_plot import MAX_GENES
+
+    use, chosen = result.network, len(result.selected)
+    text = [
+        f"{len(use.edges):,} of the network's {count(use.edges_given, 'edge')} join "
+        f"{use.genes_matched:,} of the genes tested. The data's support for the network, from 0 "
+        f"(ignored) to 1 (followed in full), was {use.trust:.2f}."
+    ]
+    if not chosen:
+        return [Section("Network", text)]
+    found = subnetworks(result)
+    if chosen > 1:
+        verdict = "more than" if found.p <= 0.05 else "not clearly more than"
+        text.append(
+            f"The selected genes share {count(found.edges, 'edge')}, {verdict} the "
+            f"{found.expected:.1f} expected of random genes of like degree (p = {number(found.p)}, "
+            f"{found.permutations:,} draws)."
+            + " The network guided the selection, so this is no independent confirmation."
+            * (use.trust > 0.05 and found.p <= 0.05)
+        )
+    caption = "Lines are network edges. Grey genes are neighbours that were not selected."
+    if chosen > MAX_GENES:
+        caption = f"The first {MAX_GENES} selected genes. Lines are network edges."
+    drawn = image(result, "network", FULL, 3.6 + min(chosen, MAX_GENES) / 22)
+    rows = [[str(len(genes)), name_some(genes, 40)] for genes in found.components[:20]]
+    listing = Listing(["Genes", "Connected subnetwork"], rows, {1}, "") if rows else None
+    return [
+        Section("Network", text, [Panel("Genes on their network", drawn, caption, True)], listing)
+    ]
+
+
+def _checks(result: Selection) -> Section:
+    panels = [
+        Panel(
+            "Each gene alone",
+            image(result, "marginal"),
+            "Above the dashed line a gene passes Bonferroni on its own. It is selected only if it "
+            "also adds something that the other genes do not.",
+        ),
+        Panel(
+            "Knockoff diagnostic",
+            image(result, "diagnostic"),
+            "Valid knockoffs centre on zero. A mean to the right of the dashed limit says that "
+            "they are too easy to tell from the genes.",
+        ),
+    ]
+    return Section("Checks", [result.guarantee], panels)
+
+
+def _grace(model: Any) -> list[Section]:
+    if model is None:
+        return []
+    panels = [
+        Panel("Grace path", image(model, "path"), "Genes enter as the lasso penalty falls."),
+        Panel(
+            "Cross-validation",
+            image(model, "cv"),
+            "The error on held-out samples. The dashed line marks the best penalty.",
+        ),
+    ]
+    text = "The penalized regression without knockoffs. It predicts, and controls no error rate."
+    return [Section("Grace fit", [text], panels)]
+
+
+def describe_selection(result: Selection, grace: Any) -> Findings:
+    """Put a selection into words, plots and tables."""
+    chosen, quality = len(result.selected), result.knockoffs
+    leading = result.ranked.index[:chosen].tolist()
+    rate = f"at a false discovery rate of {result.options['fdr']:g}"
+    warnings = []
+    if quality.diagnostic > quality.limit:
+        warnings.append(
+            f"The knockoff diagnostic is {quality.diagnostic:.2f}, above its limit of "
+            f"{quality.limit:.2f}: the false discovery rate may be higher than was asked for."
+        )
+    if result.options.get("offset") == 0:
+        warnings.append(result.guarantee)
+    return Findings(
+        title="Gene selection",
+        headline=f"{count(chosen, 'gene')} selected {rate}: {name_some(leading)}"
+        if chosen
+        else f"No gene was selected {rate}",
+        lead=result.explanation,
+        found=chosen > 0,
+        facts={
+            "samples": number(result.counts["samples"]),
+            "genes tested": number(result.counts["genes_tested"]),
+            "genes selected": number(chosen),
+            "outcome": result.family,
+            "knockoff draws": number(len(result.draws)),
+        },
+        warnings=warnings,
+        sections=[_genes(result), *_network(result), _checks(result), *_grace(grace)],
+    )
