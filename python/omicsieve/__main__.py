@@ -1,0 +1,3 @@
+from omicsieve.cli import main
+
+main()

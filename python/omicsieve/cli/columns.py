@@ -1,0 +1,38 @@
+"""Finding the columns of the phenotypes that options name."""
+
+from difflib import get_close_matches
+from fnmatch import fnmatch
+
+import pandas as pd
+
+from omicsieve import io
+from omicsieve.io.messages import examples
+
+
+def column(table: pd.DataFrame, name: str, option: str) -> pd.Series:
+    """The column of this name or, failing that, the only one that differs just in case."""
+    if name in table:
+        return table[name]
+    titles = [str(title) for title in table]
+    alike = [title for title in titles if title.casefold() == name.casefold()]
+    if len(alike) == 1:
+        return table[alike[0]]
+    close = alike or get_close_matches(name, titles)
+    hint = f"Did you mean {examples(close)}?" if close else f"They have {examples(titles, 12)}"
+    raise ValueError(f"{option}: the phenotypes have no column {name!r}. {hint}")
+
+
+def outcome(table: pd.DataFrame, name: str, log: bool, offset: float) -> pd.Series:
+    values = column(table, name, "--outcome")
+    if offset and not log:
+        raise ValueError("--log-offset needs --log-outcome")
+    return io.log_outcome(values, offset=offset) if log else values
+
+
+def covariates(table: pd.DataFrame, lists: list[str] | None) -> pd.DataFrame | None:
+    titles: list[object] = []
+    for text in lists or []:
+        for name in [text] if text in table else filter(None, map(str.strip, text.split(","))):
+            matches = [] if name in table else [t for t in table if fnmatch(str(t), name)]
+            titles += matches or [column(table, name, "--covariates").name]
+    return table[list(dict.fromkeys(titles))] if titles else None
