@@ -44,8 +44,10 @@ def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
             )
     # Case can carry meaning, as in the genotypes AA, Aa and aa, so short labels stay apart.
     folded, spelling = fold_labels(text)
-    codes, levels = pd.factorize(text.where(text.str.len() < 3, folded.map(spelling)), sort=True)
-    return np.where(codes < 0, np.nan, codes), list(levels)
+    codes, levels = pd.factorize(text.where(text.str.len() < 3, folded), sort=True)
+    return np.where(codes < 0, np.nan, codes), [
+        level if len(level) < 3 else spelling[level] for level in levels
+    ]
 
 
 def as_covariates(data: Any) -> Covariates | None:

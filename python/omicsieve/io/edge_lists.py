@@ -66,8 +66,9 @@ def _is_header(first: list[str], rows: list[list[str]]) -> bool:
         return False
     if not first[0] or (below and all(len(row) == len(first) + 1 for row in below)):
         return first[0] == "" or all(is_number(row[0]) for row in below)
-    if below and any(all(is_number(row[at]) for row in below) for at in range(len(first))):
-        return all(map(_is_title, first[: extent(first)]))
+    numeric = [at for at in range(len(first)) if below and all(is_number(row[at]) for row in below)]
+    if numeric:
+        return all(_is_title(first[at]) for at in numeric)
     # gene1 and gene2 name the columns, unless the genes below are called like that too.
     shapes = {re.sub(r"\d+|[A-Z]$", "0", cell) for row in rows for cell in row[:3]}
     if re.sub(r"\d+|[A-Z]$", "0", first[0]) in shapes:
@@ -218,16 +219,11 @@ def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
     if second == 1 and header and _is_sif(rows):
         second, weight = 2, None
     is_string = weight is not None and bool(_STRING_SCORE.fullmatch(titles[weight]))
-    if sheet.separator == "," and header:
-        # An unquoted decimal comma would otherwise cut a weight in two without a sign.
+    if sheet.separator == "," and header and weight is not None:
+        # An unquoted decimal comma would otherwise cut a weight in two unnoticed.
         for row, line in enumerate(sheet.lines):
-            if line.count(",") >= width:
-                sheet.fit(
-                    row,
-                    sheet.split(line),
-                    max(width if weight is None else 0, len(header)),
-                    pad=True,
-                )
+            if line.count(",") >= len(header):
+                sheet.fit(row, sheet.split(line), len(header), pad=True)
     columns = _columns(sheet, [first, second] + ([] if weight is None else [weight]))
     genes = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1]})
     edges = genes.mask(genes.isin(NO_ID)).assign(weight=1.0)

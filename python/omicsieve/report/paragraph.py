@@ -26,7 +26,7 @@ _REFERENCES = {
     "bh": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. J R Stat Soc B 1995;57:289–300.",
     "robkmr": "Alam MA, et al. A robust kernel machine regression towards biomarker selection in "
-    "multi-omics datasets of osteoporosis for drug discovery. arXiv 2022.",
+    "multi-omics datasets of osteoporosis for drug discovery. arXiv:2201.05060, 2022.",
     "kernel_machine": "Liu D, Lin X, Ghosh D. Semiparametric regression of multidimensional "
     "genetic pathway data: least-squares kernel machines and linear mixed models. Biometrics "
     "2007;63:1079–88.",
@@ -126,7 +126,8 @@ def _selection(result: Selection) -> list[str]:
         sentences.append("The filter's offset was 0, which does not control that rate.")
     if result.network is not None and len(result.selected) > 1:
         sentences.append(
-            "Edges among the selected genes were compared with those among random genes of like degree."
+            "Edges among the selected genes were compared with those among random genes "
+            "of like degree."
         )
     return sentences
 
@@ -146,7 +147,10 @@ def _scan(result: ScanResult) -> list[str]:
             "variance beyond the other components, which were fitted by REML"
         )
     elif several:
-        test = "The overall score test asked whether the kernels and their products explain any variance"
+        test = (
+            "The overall score test asked whether the kernels and their products explain "
+            "any variance"
+        )
     dropped = int((result.sample_weights["outcome_weight"] == 0).sum())
     method = {
         "robust": "Kernels were centred robustly, and samples that were outliers in a gene were "
@@ -174,7 +178,8 @@ def _scan(result: ScanResult) -> list[str]:
         )
     if len(result.components):
         sentences.append(
-            f"Variance components of the first {count(len(result.components), 'hit')} were estimated by REML."
+            f"Variance components of the first {count(len(result.components), 'hit')} were "
+            "estimated by REML."
         )
     return sentences
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from . import scan_plots, selection_plots, style
+from . import grace_plots, scan_plots, selection_plots, style
 from .gene_sets import GeneSets, enrichment
 from .hits import SIGNIFICANCE
 
@@ -46,6 +46,7 @@ _KINDS: dict[str, dict[str, Callable[..., None]]] = {
         "samples": scan_plots.samples,
         "enrichment": _enrichment,
     },
+    "GraceCV": {"path": grace_plots.path, "cv": grace_plots.cross_validation},
 }
 
 
