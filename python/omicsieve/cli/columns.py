@@ -29,10 +29,18 @@ def outcome(table: pd.DataFrame, name: str, log: bool, offset: float) -> pd.Seri
     return io.log_outcome(values, offset=offset) if log else values
 
 
-def covariates(table: pd.DataFrame, lists: list[str] | None) -> pd.DataFrame | None:
+def _titles(table: pd.DataFrame, lists: list[str] | None, option: str) -> list[object]:
     titles: list[object] = []
     for text in lists or []:
         for name in [text] if text in table else filter(None, map(str.strip, text.split(","))):
             matches = [] if name in table else [t for t in table if fnmatch(str(t), name)]
-            titles += matches or [column(table, name, "--covariates").name]
-    return table[list(dict.fromkeys(titles))] if titles else None
+            titles += matches or [column(table, name, option).name]
+    return titles
+
+
+def covariates(
+    table: pd.DataFrame, plain: list[str] | None, categorical: list[str] | None
+) -> pd.DataFrame | None:
+    categories = dict.fromkeys(_titles(table, categorical, "--categorical"), "category")
+    titles = dict.fromkeys([*_titles(table, plain, "--covariates"), *categories])
+    return table[list(titles)].astype(categories) if titles else None

@@ -19,6 +19,10 @@ Covariates = Annotated[
     list[str] | None,
     Option(metavar="A,B", help="Columns to adjust for. Wildcards work: 'age,PC*'."),
 ]
+Categorical = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="Covariates whose numbers are labels, such as batches."),
+]
 LogOutcome = Annotated[bool, Option("--log-outcome", help="Analyse the outcome's logarithm.")]
 LogOffset = Annotated[float, Option(metavar="X", help="Add this before --log-outcome.")]
 SamplesIn = Annotated[

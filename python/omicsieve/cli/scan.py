@@ -37,6 +37,7 @@ def scan(
     ],
     out: shared.Out,
     covariates: shared.Covariates = None,
+    categorical: shared.Categorical = None,
     more_phenotypes: shared.MorePhenotypes = None,
     test: Annotated[
         Literal["overall", "composite"],
@@ -117,7 +118,7 @@ def scan(
     chosen = tuples and osv.io.read_gene_tuples(tuples, len(layer))
     traits = osv.read_phenotypes(*tables, decimal=decimal)
     y = columns.outcome(traits, outcome, log_outcome, log_offset)
-    adjusted = columns.covariates(traits, covariates)
+    adjusted = columns.covariates(traits, covariates, categorical)
     layers = []
     for number, ((path, gene_map), name) in enumerate(zip(sources, kernels, strict=True), 1):
         data, genes = osv.io.read_layer(

@@ -24,6 +24,7 @@ def select(
         Literal["auto", "continuous", "binary", "survival"], Option(help="The outcome's kind.")
     ] = "auto",
     covariates: shared.Covariates = None,
+    categorical: shared.Categorical = None,
     more_phenotypes: shared.MorePhenotypes = None,
     network: Annotated[
         Path | None,
@@ -94,7 +95,7 @@ def select(
     traits = osv.read_phenotypes(*tables, decimal=decimal)
     values = columns.outcome(traits, outcome, log_outcome, log_offset)
     y = values if event is None else (values, columns.column(traits, event, "--event"))
-    adjusted = columns.covariates(traits, covariates)
+    adjusted = columns.covariates(traits, covariates, categorical)
     genes = osv.read_matrix(
         expression, samples=traits.index, samples_in=samples_in, decimal=decimal, repeats=repeats
     )

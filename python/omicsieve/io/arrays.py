@@ -98,7 +98,7 @@ def as_matrix(data: TableLike, name: str, samples: pd.Index | None = None) -> Ma
         check_dense_size(data.shape, name)
         data = data.toarray()
     if np.ma.isMaskedArray(data):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     try:
         values = np.asarray(data)
     except ValueError as error:

@@ -108,7 +108,7 @@ def check_rank(
     columns = np.column_stack([design, outcome])
     columns -= columns.mean(axis=0)
     columns /= np.abs(columns).max(axis=0)
-    triangle = np.linalg.qr(columns, mode="r")
+    triangle = np.asarray(np.linalg.qr(columns, mode="r"))
     own = np.abs(triangle.diagonal()) / np.linalg.norm(triangle, axis=0)
     if own.min() > _RANK_TOLERANCE:
         return

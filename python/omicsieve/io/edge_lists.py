@@ -228,8 +228,8 @@ def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
     genes = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1]})
     edges = genes.mask(genes.isin(NO_ID)).assign(weight=1.0)
     if weight is not None:
-        complete = np.flatnonzero(edges.notna().all(axis=1))
-        edges.loc[complete, "weight"] = _weights(sheet, columns[2], complete)
+        complete = edges.notna().all(axis=1)
+        edges.loc[complete, "weight"] = _weights(sheet, columns[2], np.flatnonzero(complete))
     if weight is not None and titles[weight]:
         notes.append(f"The weights of {sheet.name} come from its column {titles[weight]!r}.")
     if is_string:

@@ -201,7 +201,7 @@ def _read_text(
     if not (usable_rows.all() and usable_columns.all()):
         table = table.loc[usable_rows, usable_columns]
 
-    samples_in = samples_in or _orientation(list(table.index), list(table), titles, known)
+    samples_in = samples_in or _orientation(list(table.index), list(table.columns), titles, known)
     if samples_in is None and not names.ANY_ID_COLUMN.fullmatch(titles[chosen]):
         sheet.notes.append(f"Nothing in {sheet.name} shows where its samples are; took the rows.")
     return table.T if samples_in == "columns" else table

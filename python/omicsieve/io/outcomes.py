@@ -78,7 +78,7 @@ def code_column(column: Any, name: str, notes: list[str]) -> Vector:
         order = [str(category).strip() for category in dtype.categories]
         if dtype.ordered and text.nunique() > 2:
             notes.append(f"In {name}, coded {examples(order, 6)} as 0, 1, 2 and so on.")
-            return text.map({label: at for at, label in enumerate(order)}).to_numpy(np.float64)
+            return np.asarray(text.map({label: at for at, label in enumerate(order)}), np.float64)
     return _code_labels(text, order, name, notes)
 
 

@@ -187,7 +187,7 @@ def align(
     design = _take(given.values, match.rows["covariates"]) if given else np.empty((matched, 0))
     no_outcome = np.isnan(columns[0] + columns[-1])
     no_covariate = np.isnan(design).any(axis=1) & ~no_outcome
-    dropped = {"outcome": np.count_nonzero(no_outcome), "covariate": np.count_nonzero(no_covariate)}
+    dropped = {"outcome": int(no_outcome.sum()), "covariate": int(no_covariate.sum())}
     reasons = [f"{count(n, 'sample')} with a missing {what}" for what, n in dropped.items() if n]
     samples, rows = match.samples, match.rows
     if reasons:
@@ -230,7 +230,7 @@ def align(
         counts={
             "samples": len(samples),
             "unmatched": sizes[names[0]] - matched,
-            **{f"missing_{what}": int(number) for what, number in dropped.items()},
+            **{f"missing_{what}": number for what, number in dropped.items()},
         },
         outcome_name=label if isinstance(label, str) else "y",
     )

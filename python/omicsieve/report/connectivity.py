@@ -38,7 +38,8 @@ def adjacency_of(result: Selection) -> tuple[pd.Index, sparse.csr_array]:
     if not isinstance(result, Selection) or result.network is None:
         raise ValueError("this needs the result of select with a network")
     genes = result.table.index[result.table["status"] == "tested"]
-    ends = np.array([genes.get_indexer(result.network.edges[end]) for end in ("gene_a", "gene_b")])
+    edges = result.network.edges
+    ends = np.array([genes.get_indexer(pd.Index(edges[end])) for end in ("gene_a", "gene_b")])
     first, second = ends[:, (ends >= 0).all(axis=0) & (ends[0] != ends[1])]
     both_ways = (np.concatenate([first, second]), np.concatenate([second, first]))
     adjacency = sparse.csr_array((np.ones(2 * len(first)), both_ways), shape=(len(genes),) * 2)

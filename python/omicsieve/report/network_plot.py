@@ -63,7 +63,7 @@ def network(result: Selection, ax: Axes, *, top: int = MAX_GENES) -> None:
     """The selected genes with their edges and, if they are few, their strongest neighbours."""
     genes, adjacency = adjacency_of(result)
     table = result.table.loc[genes]
-    shown = list(genes.get_indexer(result.ranked.index[: min(top, len(result.selected))]))
+    shown = genes.get_indexer(result.ranked.index[: min(top, len(result.selected))]).tolist()
     if not shown:
         style.say_instead(ax, "No gene was selected.")
         return

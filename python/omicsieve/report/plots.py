@@ -1,6 +1,5 @@
 """One entry to the plots of every result."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,7 +28,8 @@ def _enrichment(result: Any, ax: Axes, *, gene_sets: GeneSets, top: int = 10) ->
     style.key(ax, {f"adjusted p ≤ {SIGNIFICANCE}": style.BLUE, "not significant": style.GREY})
 
 
-_KINDS: dict[str, dict[str, Callable[..., None]]] = {
+_GRACE = {"path": grace_plots.path, "cv": grace_plots.cross_validation}
+_KINDS: dict[str, dict[str, Any]] = {
     "Selection": {
         "frequency": selection_plots.frequency,
         "effects": selection_plots.effects,
@@ -46,7 +46,8 @@ _KINDS: dict[str, dict[str, Callable[..., None]]] = {
         "samples": scan_plots.samples,
         "enrichment": _enrichment,
     },
-    "GraceCV": {"path": grace_plots.path, "cv": grace_plots.cross_validation},
+    "GraceCV": _GRACE,
+    "GraceOverview": _GRACE,
 }
 
 

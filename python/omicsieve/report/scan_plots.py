@@ -86,7 +86,7 @@ def variance(result: ScanResult, ax: Axes, *, top: int = 12) -> None:
         return
     names = hits[gene_columns(result)].map(lambda gene: style.short(gene, 12))
     style.name_rows(ax, (" · ".join(row) for row in names.to_numpy()), 44)
-    parts = [name.removeprefix("share_") for name in hits if name.startswith("share_")]
+    parts = [name.removeprefix("share_") for name in hits.columns if name.startswith("share_")]
     colors = dict(zip((part for part in parts if part != "noise"), PALETTE, strict=False))
     colors["noise"] = "#E6E9ED"
     left = np.zeros(len(hits))

@@ -98,8 +98,8 @@ def _checks(result: Selection) -> Section:
         Panel(
             "Knockoff diagnostic",
             image(result, "diagnostic"),
-            "Valid knockoffs centre on zero. A mean to the right of the dashed limit says that "
-            "they are too easy to tell from the genes.",
+            "Correlation between genes that the knockoffs do not copy, as a multiple of what "
+            "chance gives. A mean beyond the dashed limit puts the error rate in doubt.",
         ),
     ]
     return Section("Checks", [result.guarantee], panels)

@@ -76,23 +76,21 @@ def marginal(result: Selection, ax: Axes, *, top: int = 12) -> None:
 
 
 def diagnostic(result: Selection, ax: Axes) -> None:
-    """The genes' knockoff diagnostic, against what valid knockoffs would give."""
+    """How much of each gene's correlation with the others the knockoff model left out."""
     scores = result.table["diagnostic"].dropna().to_numpy()
-    reach = max(4.0, float(np.quantile(np.abs(scores), 0.995))) if len(scores) else 4.0
-    counts, edges = np.histogram(scores.clip(-reach, reach), bins=32, range=(-reach, reach))
+    reach = max(1.2 * result.knockoffs.limit, np.quantile(scores, 0.99) if len(scores) else 0)
+    counts, edges = np.histogram(scores.clip(max=reach), bins=32)
     ax.stairs(counts, edges, fill=True, color=GREY)
-    grid = np.linspace(-reach, reach, 100)
-    normal = len(scores) * (edges[1] - edges[0]) * np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)
-    ax.plot(grid, normal, color=BLUE)
+    ax.axvline(0, color=BLUE, linewidth=0.8)
     quality = result.knockoffs
     color = style.GREEN if quality.diagnostic <= quality.limit else RED
     ax.axvline(quality.diagnostic, color=color)
     ax.axvline(quality.limit, **style.GUIDE)
-    ax.set(xlabel="Diagnostic z-score", ylabel="Genes")
+    ax.set(xlabel="Excess correlation with other genes", ylabel="Genes")
     style.key(
         ax,
         {
-            "valid knockoffs": BLUE,
+            "perfect model": BLUE,
             f"mean {quality.diagnostic:.2f}": color,
             f"limit {quality.limit:.2f}": style.DARK,
         },
