@@ -82,6 +82,7 @@ def select(
     from omicsieve.cli import columns
     from omicsieve.cli.console import showing_progress
     from omicsieve.cli.run_folder import RunFolder
+    from omicsieve.selection.grace_overview import grace_overview
 
     if network is None and (min_score is not None or id_map is not None):
         raise ValueError("--min-score and --id-map need --network")
@@ -122,4 +123,10 @@ def select(
             rng=seed,
             n_jobs=jobs,
         )
-    return folder.write(result, {"genes": result.ranked}, sets)
+        grace = None
+        if report:
+            matched = result.network and result.network.edges
+            grace = grace_overview(
+                genes, y, matched, covariates=adjusted, family=family, rng=seed, n_jobs=jobs
+            )
+    return folder.write(result, {"genes": result.ranked}, sets, grace=grace)

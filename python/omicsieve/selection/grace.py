@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.io.messages import count, examples
+from omicsieve.io.study import Study
 from omicsieve.runtime import control
 
 from . import _native
@@ -34,6 +35,13 @@ class Problem(NamedTuple):
     laplacian: Any = None
     weights: Floats | None = None
     copies: int = 1
+
+
+def curvature(study: Study) -> float:
+    """How sharply the loss bends along a gene of unit variance, which sets the penalties' scale."""
+    if study.event is not None:
+        return float(study.event.sum())
+    return len(study.y) * (float(study.y.var()) if study.family == "binary" else 1.0)
 
 
 def numbers(values: Any, name: str, dimensions: int) -> Floats:

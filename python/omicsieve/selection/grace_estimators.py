@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from omicsieve.runtime import control
 
 from . import _native
-from .grace import PAPER_GRID, Floats, in_order_of, numbers, warn_unconverged
+from .grace import PAPER_GRID, Floats, curvature, in_order_of, numbers, warn_unconverged
 from .grace_model import GraceModel, Training
 
 # The automatic grids. l_graph and l2 are multiples of what one gene adds to the loss's curvature.
@@ -161,13 +161,10 @@ class GraceCV(GraceModel):
             largest = _native.grace_largest_l1(problem, control(self.n_jobs))
             least = 0.01 if samples < 2 * genes else 0.001
             return largest * np.geomspace(1, least, _L1_STEPS)
-        if study.event is not None:
-            curvature = study.event.sum()
-        else:
-            curvature = samples * (study.y.var() if study.family == "binary" else 1)
+        scale = curvature(study)
         if not self.standardize:
-            curvature *= problem.x.var(axis=0).mean()
-        return curvature * (_L2_SHARES if name == "l2" else _L_GRAPH_SHARES)
+            scale *= problem.x.var(axis=0).mean()
+        return scale * (_L2_SHARES if name == "l2" else _L_GRAPH_SHARES)
 
     def _penalties(self, name: str, training: Training) -> Floats:
         """One penalty's distinct values, rising."""

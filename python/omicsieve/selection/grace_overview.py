@@ -1,0 +1,71 @@
+"""A quick Grace path with its cross-validation curve, for the command line's report.
+
+``GraceCV`` searches a whole grid and needs scikit-learn, whose import alone takes longer than most
+selections. A picture needs neither.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from omicsieve.io.study import align, impute
+from omicsieve.runtime import control
+
+from . import _native
+from .grace import Floats, Problem, curvature
+from .network import match_network
+
+_FOLDS = 5
+_L1_SHARES = np.geomspace(1, 0.05, 20)
+_L_GRAPH_SHARE = 0.03
+_L2_SHARE = 0.03
+_TOL = 1e-2
+
+
+@dataclass(frozen=True)
+class GraceOverview:
+    """The attributes of a fitted ``GraceCV`` that its plots use, for standardized genes."""
+
+    genes_: pd.Index
+    l1_path_: Floats
+    coef_path_: Floats
+    l1_: float
+    l_graph_: float
+    l2_: float
+    cv_results_: pd.DataFrame
+
+
+def grace_overview(
+    X: Any, y: Any, network: Any, *, covariates: Any, family: str, rng: int, n_jobs: int | None
+) -> GraceOverview:
+    """Cross-validate the lasso penalty, with the other two fixed. The arguments are select's."""
+    study = align(y, {"X": X}, covariates, family=family)
+    values = impute(study.arrays[0])[0]
+    varies = np.ptp(values, axis=0) > 0
+    values = values - values.mean(axis=0)
+    values /= np.where(varies, values.std(axis=0), 1)
+    laplacian = match_network(network, study.features[0]).laplacian
+    problem = Problem(
+        values,
+        study.y,
+        _native.Family.__members__[study.family],
+        study.event,
+        study.covariates if study.covariate_names else None,
+        True,
+        laplacian,
+        np.where(varies, 1, np.inf),
+    )
+    l1 = _native.grace_largest_l1(problem, control(n_jobs)) * _L1_SHARES
+    l_graph = curvature(study) * _L_GRAPH_SHARE * (laplacian is not None)
+    l2 = curvature(study) * _L2_SHARE
+    folds = _native.grace_folds(problem, _FOLDS, rng)
+    settings = control(n_jobs, "Grace path")
+    fit = _native.grace_cross_validate(
+        problem, l1, np.array([l_graph]), np.array([l2]), folds, _TOL, settings
+    )
+    curve = {name: fit[name] for name in ("mean_deviance", "standard_error")}
+    table = pd.DataFrame({"l_graph": l_graph, "l2": l2, "l1": l1, **curve})
+    best = float(l1[fit["best_l1"]])
+    return GraceOverview(study.features[0], l1, fit["coefficients"].T, best, l_graph, l2, table)
