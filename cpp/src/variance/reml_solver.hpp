@@ -1,0 +1,71 @@
+// REML by average-information steps, each a quadratic programme that keeps the variances in bounds.
+#pragma once
+
+#include "omicsieve/reml.hpp"
+#include "variance/mixed_model.hpp"
+
+namespace omicsieve::variance {
+
+/// What the covariates leave of each component: tr(P₀Kⱼ) and tr(P₀KⱼP₀Kₖ) for P₀ = I - UU'.
+struct Overlaps {
+  core::Vector traces;
+  core::Dense products;
+};
+Overlaps overlaps(const MixedModel& model);
+
+enum class Scale {
+  profiled,  ///< All variances are rescaled to the best common factor after each step.
+  known,     ///< The noise's own factor stays at 1, as in a working model for a binary outcome.
+};
+
+class RemlSolver {
+ public:
+  /// Fits the first `fitted` components of the model, holding the others at zero.
+  RemlSolver(MixedModel& model, core::Vector y, Index fitted, Scale scale = Scale::profiled);
+
+  /// The same variances with another outcome, which needs no new factorization.
+  void set_outcome(core::Vector y);
+  /// The same variances with another outcome and noise. False if V is not positive definite.
+  [[nodiscard]] bool set_working_model(core::Vector y, core::Vector noise, bool step);
+
+  /// False, with nothing changed, if no step raises the likelihood.
+  bool step();
+  /// Steps until decrement() is under the tolerance, and returns whether it is.
+  bool converge(const RemlOptions& options);
+
+  /// Twice the rise in log-likelihood that the next step promises.
+  double decrement() const { return gradient_.dot(direction_); }
+  double loglik() const { return loglik_; }
+  int steps() const { return steps_; }
+  const core::Vector& variances() const { return variances_; }
+  /// The model is factored at variances() / scale(), and the next three follow its P.
+  double scale() const { return scale_; }
+  const core::Vector& outcome() const { return y_; }
+  const core::Vector& residuals() const { return residuals_; }  ///< Py.
+  const core::Dense& products() const { return products_; }     ///< KⱼPy.
+  const core::Vector& traces() const { return traces_; }        ///< tr(PKⱼ).
+  /// Among the fitted components, at variances().
+  const core::Dense& average_information() const { return information_; }
+  /// Whether the likelihood still rises as the noise falls to nothing.
+  bool noise_vanishes() const;
+
+ private:
+  bool move_to(const core::Vector& variances);
+  void evaluate();
+  void plan_step();
+
+  MixedModel& model_;
+  core::Vector y_;
+  Index fitted_;
+  Scale scaling_;
+  core::Vector sizes_;  // Each component's variance for θ = 1; zero if the covariates absorb it.
+
+  core::Vector factored_at_, variances_, residuals_, traces_, gradient_, direction_;
+  core::Dense products_, information_;
+  core::Vector last_variances_, last_gradient_;
+  double scale_ = 1, loglik_ = 0;
+  double noise_fall_ = 0.1;  // The least that a step may leave of the noise.
+  int steps_ = 0;
+};
+
+}  // namespace omicsieve::variance
