@@ -211,4 +211,10 @@ bool RemlSolver::noise_vanishes() const {
           variances_[0] * sizes_[0] < 2 * kLeastNoise * variances_.dot(sizes_));
 }
 
+Vector RemlSolver::interior() const {
+  Vector flags = (variances_.array() > 0).cast<double>();
+  if (scaling_ == Scale::known || noise_vanishes()) flags[0] = 0;
+  return flags;
+}
+
 }  // namespace omicsieve::variance

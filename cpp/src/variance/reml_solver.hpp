@@ -48,6 +48,8 @@ class RemlSolver {
   const core::Dense& average_information() const { return information_; }
   /// Whether the likelihood still rises as the noise falls to nothing.
   bool noise_vanishes() const;
+  /// 1 for each variance that is estimated and off its bound, and 0 for the others.
+  core::Vector interior() const;
 
  private:
   bool move_to(const core::Vector& variances);

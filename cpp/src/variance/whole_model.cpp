@@ -1,6 +1,5 @@
-#include <cmath>
-
 #include "core/dense.hpp"
+#include "variance/low_rank.hpp"
 #include "variance/mixed_model.hpp"
 
 namespace omicsieve::variance {
@@ -135,19 +134,7 @@ core::Tridiagonal whitened_form(const Dense& lower, Dense basis, Dense contrast)
   core::solve_triangular(lower, Side::right, Op::transpose, contrast);
   core::solve_triangular(lower, Side::left, Op::none, contrast);
   core::solve_triangular(lower, Side::left, Op::none, basis);
-  // A reflection turns each covariate into the first coordinate, which is then cut off.
-  Index size = contrast.rows();
-  for (Index k = 0; k < basis.cols(); ++k, --size) {
-    auto rest = contrast.bottomRightCorner(size, size);
-    Vector normal = basis.col(k).tail(size).normalized();
-    normal[0] += std::copysign(1.0, normal[0]);
-    normal *= std::sqrt(2.0) / normal.norm();
-    core::project_out(normal, basis.bottomRows(size));
-    Vector image = rest * normal;
-    image -= normal.dot(image) / 2 * normal;
-    for (Index j = 0; j < size; ++j) rest.col(j) -= normal * image[j] + image * normal[j];
-  }
-  return core::tridiagonalize(contrast.bottomRightCorner(size, size));
+  return restricted_form(std::move(contrast), std::move(basis));
 }
 
 }  // namespace omicsieve::variance

@@ -1,0 +1,213 @@
+// With Z = [U, F₁, F₂, ...] and its rows divided by the root of the noise, Woodbury's identity gives
+// P = (I - HH') / θ₀ in those coordinates, for an H as narrow as Z.
+#include <cmath>
+
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+#include "variance/low_rank.hpp"
+#include "variance/mixed_model.hpp"
+
+namespace omicsieve::variance {
+
+using core::Dense;
+using core::Op;
+using core::product;
+using core::Side;
+using core::Vector;
+
+namespace {
+
+class FactoredModel : public MixedModel {
+ public:
+  FactoredModel(const std::vector<Dense>& factors, Dense covariates)
+      : MixedModel(std::move(covariates), static_cast<Index>(factors.size())) {
+    starts_ = {0, basis().cols()};
+    for (const Dense& factor : factors) starts_.push_back(starts_.back() + factor.cols());
+    columns_.resize(samples(), starts_.back());
+    columns_.leftCols(basis().cols()) = basis();
+    for (Index j = 1; j < components(); ++j) columns_.middleCols(start(j), width(j)) = factors.data()[j - 1];
+  }
+
+  Dense times(core::ConstVectorRef vector) const override {
+    const Vector inner = columns_.transpose() * vector;
+    Dense products(samples(), components());
+    products.col(0) = noise().cwiseProduct(vector);
+    for (Index j = 1; j < components(); ++j) {
+      products.col(j) = columns_.middleCols(start(j), width(j)) * inner.segment(start(j), width(j));
+    }
+    return products;
+  }
+
+  Vector plain_traces() const override {
+    Vector traces = block_sums(columns_.colwise().squaredNorm());
+    traces[0] = noise().sum();
+    return traces;
+  }
+
+  Dense plain_products() const override {
+    const Index kernels = components() - 1;
+    return block_norms(core::gram(columns_, Op::transpose)).bottomRightCorner(kernels, kernels);
+  }
+
+  bool factor(core::ConstVectorRef variances) override {
+    variances_ = variances;
+    const Vector roots = noise().cwiseSqrt().cwiseInverse();
+    if (roots_.size() == 0 || roots != roots_) {
+      roots_ = roots;
+      scaled_ = roots_.asDiagonal() * columns_;
+      gram_ = core::gram(scaled_, Op::transpose);
+    }
+    Vector scales = spread(variances / variances[0]).cwiseSqrt();
+    scales.head(width(0)).setOnes();
+    Dense lower = scales.asDiagonal() * gram_ * scales.asDiagonal();
+    lower.diagonal().tail(lower.rows() - width(0)).array() += 1;
+    if (!core::cholesky(lower)) return false;
+    log_determinant_ = core::log_determinant(lower) + noise().array().log().sum() +
+                       static_cast<double>(degrees_of_freedom()) * std::log(variances[0]);
+    hat_ = scaled_ * scales.asDiagonal();
+    core::solve_triangular(lower, Side::right, Op::transpose, hat_);
+    overlap_ = scales.asDiagonal() * gram_;
+    core::solve_triangular(lower, Side::left, Op::none, overlap_);
+    leverages_ = hat_.rowwise().squaredNorm();
+    return true;
+  }
+
+  double log_determinant() const override { return log_determinant_; }
+
+  Dense project(core::ConstDenseRef block) const override {
+    Dense result = roots_.asDiagonal() * block;
+    core::project_out(hat_, result);
+    return (roots_ / variances_[0]).asDiagonal() * result;
+  }
+
+  Vector precisions() const override {
+    return (1 - leverages_.array()) * roots_.array().square() / variances_[0];
+  }
+
+  Vector traces() const override {
+    Vector traces = block_sums(gram_.diagonal() - overlap_.colwise().squaredNorm().transpose());
+    traces[0] = static_cast<double>(samples()) - leverages_.sum();
+    return traces / variances_[0];
+  }
+
+  Information information() const override {
+    const Dense projected = projected_columns();
+    Information result{block_norms(product(columns_, Op::transpose, projected, Op::none)),
+                       Dense(samples(), components())};
+    result.diagonals.col(0) = sandwich_diagonal(noise());
+    for (Index j = 1; j < components(); ++j) {
+      result.diagonals.col(j) = projected.middleCols(start(j), width(j)).rowwise().squaredNorm();
+    }
+    result.traces.col(0) = result.diagonals.transpose() * noise();
+    core::mirror_lower(result.traces);
+    return result;
+  }
+
+  Vector sandwich_diagonal(core::ConstVectorRef diagonal) const override {
+    const Vector entries = diagonal.cwiseQuotient(noise());
+    const Vector inside = entries + 2 * cross_terms(entries).cwiseProduct(hat_).rowwise().sum();
+    return inside.cwiseQuotient(noise()) / (variances_[0] * variances_[0]);
+  }
+
+  NullForm null_form(const Contrast& contrast) const override {
+    Compression small = compress(scaled_, scaled_diagonal(contrast));
+    const auto weighted_sum = [&](const Vector& weights) {
+      return product(small.factor * spread(weights).asDiagonal(), Op::none, small.factor,
+                     Op::transpose);
+    };
+    Dense lower = weighted_sum(variances_);
+    lower.diagonal().array() += variances_[0];
+    static_cast<void>(core::cholesky(lower));  // It is V on a subspace.
+    small.remainder.values /= variances_[0];
+    return join(whitened_form(lower, small.factor.leftCols(width(0)),
+                              small.diagonal + weighted_sum(contrast.weights)),
+                small.remainder);
+  }
+
+  double cubed_sum(const Contrast& contrast, core::ConstVectorRef scales) const override {
+    // PEP = left right' + a diagonal.
+    const Vector entries = scaled_diagonal(contrast);
+    const Vector unscale = roots_ / variances_[0];
+    const Dense hat = unscale.asDiagonal() * hat_;
+    const Dense cross = unscale.asDiagonal() * cross_terms(entries);
+    const Dense projected = projected_columns();
+    Dense left(samples(), 3 * hat.cols()), right(samples(), 3 * hat.cols());
+    left << projected * spread(contrast.weights).asDiagonal(), hat, cross;
+    right << projected, cross, hat;
+    const Vector diagonal = entries.cwiseProduct(unscale.cwiseAbs2());
+
+    Vector sums(samples());
+    core::parallel_tiles(samples(), 256, [&](Index first, Index count) {
+      const Index rows = samples() - first;
+      Dense tile = product(left.bottomRows(rows), Op::none, right.middleRows(first, count), Op::transpose);
+      tile.diagonal() += diagonal.segment(first, count);
+      Vector weights = scales.tail(rows);
+      weights.tail(rows - count) *= 2;
+      sums.segment(first, count) = tile.array().cube().matrix().eval().transpose() * weights;
+    });
+    return sums.dot(scales);
+  }
+
+ private:
+  // Block 0 of the columns is the covariates' basis, and block j the factor of kernel j.
+  Index start(Index block) const { return starts_.data()[block]; }
+  Index width(Index block) const { return start(block + 1) - start(block); }
+
+  // Each kernel's weight for each of its columns, and 0 for the covariates.
+  Vector spread(const Vector& weights) const {
+    Vector result = Vector::Zero(columns_.cols());
+    for (Index j = 1; j < components(); ++j) result.segment(start(j), width(j)).setConstant(weights[j]);
+    return result;
+  }
+
+  Vector block_sums(const Vector& values) const {
+    Vector sums(components());
+    for (Index j = 0; j < components(); ++j) sums[j] = values.segment(start(j), width(j)).sum();
+    return sums;
+  }
+
+  Dense block_norms(const Dense& square) const {
+    Dense norms(components(), components());
+    for (Index j = 0; j < components(); ++j) {
+      norms.col(j) = block_sums(square.middleCols(start(j), width(j)).rowwise().squaredNorm());
+    }
+    return norms;
+  }
+
+  // PZ.
+  Dense projected_columns() const {
+    Dense result = scaled_;
+    core::gemm(hat_, Op::none, overlap_, Op::none, result, -1, 1);
+    return (roots_ / variances_[0]).asDiagonal() * result;
+  }
+
+  Vector scaled_diagonal(const Contrast& contrast) const {
+    return contrast.diagonal.array() / noise().array() + contrast.weights[0];
+  }
+
+  // M with (I - HH') D (I - HH') = D + HM' + MH'.
+  Dense cross_terms(const Vector& entries) const {
+    Dense result = entries.asDiagonal() * hat_;
+    const Dense inner = product(hat_, Op::transpose, result, Op::none);
+    core::gemm(hat_, Op::none, inner, Op::none, result, 0.5, -1);
+    return result;
+  }
+
+  std::vector<Index> starts_;
+  Dense columns_;
+  Vector roots_;  // 1 / sqrt(noise).
+  Dense scaled_, gram_;
+  Vector variances_, leverages_;
+  Dense hat_, overlap_;  // H, and H' times the scaled columns.
+  double log_determinant_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<MixedModel> factored_model(const std::vector<Dense>& factors, Dense basis) {
+  return std::make_unique<FactoredModel>(factors, std::move(basis));
+}
+
+bool worth_factoring(Index samples, Index columns) { return 3 * columns <= samples; }
+
+}  // namespace omicsieve::variance
