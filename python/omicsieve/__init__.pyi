@@ -4,8 +4,11 @@ from . import simulate as simulate
 from ._version import __version__ as __version__
 from .association.kernel_test import KernelTest as KernelTest
 from .association.kernel_test import kernel_test as kernel_test
+from .association.kernels import Kernel as Kernel
+from .association.kernels import gram_matrix as gram_matrix
 from .association.kirwls import kirwls as kirwls
 from .association.layer import Layer as Layer
+from .association.reml import RemlFit as RemlFit
 from .association.reml import reml as reml
 from .association.scan import scan as scan
 from .association.scan_result import ScanResult as ScanResult

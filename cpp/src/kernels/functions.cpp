@@ -16,6 +16,9 @@ using core::Vector;
 
 namespace {
 
+// With more features than this, no factor of a Gaussian kernel is narrow enough.
+constexpr Index kFewGaussianFeatures = 3;
+
 bool is_weighted(KernelKind kind) {
   return kind == KernelKind::weighted_ibs || kind == KernelKind::weighted_linear;
 }
@@ -73,9 +76,7 @@ Gram gaussian(core::ConstDenseRef features, double width, Index training, Index 
     const double rate = squared_width > 0 ? -0.5 / squared_width : 0;
     values = (rate * values.array()).max(-80).exp();
   };
-  // With more features than this no factor is narrow enough.
-  constexpr Index few_features = 3;
-  if (max_rank > 0 && features.cols() <= few_features) {
+  if (max_rank > 0 && features.cols() <= kFewGaussianFeatures) {
     if (squared_width == 0) {
       Vector distances;
       squared_width = median_distance(training, [&](Index j) {
@@ -120,6 +121,13 @@ bool is_dosage(core::ConstDenseRef features) {
 KernelKind resolve_kind(KernelKind kind, core::ConstDenseRef features) {
   if (kind != KernelKind::automatic) return kind;
   return is_dosage(features) ? KernelKind::ibs : KernelKind::gaussian;
+}
+
+bool may_factor(core::ConstDenseRef features, const Kernel& kernel) {
+  const KernelKind kind = resolve_kind(kernel.kind, features);
+  if (kind == KernelKind::precomputed) return false;
+  return features.cols() <=
+         (kind == KernelKind::gaussian ? kFewGaussianFeatures : useful_rank(features.rows()));
 }
 
 void require_semidefinite(core::ConstDenseRef kernel, const char* name) {

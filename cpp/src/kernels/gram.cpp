@@ -53,28 +53,28 @@ void Gram::scale_samples(core::ConstVectorRef scales) {
   }
 }
 
-Gram hadamard(const Gram& left, const Gram& right) {
-  const Dense& a = left.values();
-  const Dense& b = right.values();
-  if (!left.is_factored() && !right.is_factored()) return Gram::whole(a.cwiseProduct(b));
-  if (!left.is_factored()) return Gram::whole(a.cwiseProduct(right.matrix()));
-  if (!right.is_factored()) return Gram::whole(b.cwiseProduct(left.matrix()));
-
-  const Index max_rank = useful_rank(left.size());
-  if (a.cols() * b.cols() <= max_rank / 4) {
-    Dense factor(a.rows(), a.cols() * b.cols());
-    for (Index j = 0; j < a.cols(); ++j) {
-      factor.middleCols(j * b.cols(), b.cols()) = a.col(j).asDiagonal() * b;
+std::optional<Dense> product_factor(const Dense& left, const Dense& right) {
+  const Index max_rank = useful_rank(left.rows());
+  if (left.cols() * right.cols() <= max_rank / 4) {
+    Dense factor(left.rows(), left.cols() * right.cols());
+    for (Index j = 0; j < left.cols(); ++j) {
+      factor.middleCols(j * right.cols(), right.cols()) = left.col(j).asDiagonal() * right;
     }
-    return Gram::factored(std::move(factor));
+    return factor;
   }
   // Products of dosages, and of smooth kernels, have far less rank than they have columns.
   const auto column = [&](Index j) -> Vector {
-    return (a * a.row(j).transpose()).cwiseProduct(b * b.row(j).transpose());
+    return (left * left.row(j).transpose()).cwiseProduct(right * right.row(j).transpose());
   };
-  if (auto factor =
-          pivoted_factor(left.diagonal().cwiseProduct(right.diagonal()), column, max_rank)) {
-    return Gram::factored(std::move(*factor));
+  const Vector diagonal = left.rowwise().squaredNorm().cwiseProduct(right.rowwise().squaredNorm());
+  return pivoted_factor(diagonal, column, max_rank);
+}
+
+Gram hadamard(const Gram& left, const Gram& right) {
+  if (left.is_factored() && right.is_factored()) {
+    if (auto factor = product_factor(left.values(), right.values())) {
+      return Gram::factored(std::move(*factor));
+    }
   }
   Dense product = left.matrix();
   product.array() *= right.matrix().array();

@@ -45,6 +45,9 @@ class Gram {
 /// The elementwise product. It stays factored if both are and the result is still narrow.
 Gram hadamard(const Gram& left, const Gram& right);
 
+/// A factor of the elementwise product of two factored kernels, if it is narrow enough.
+std::optional<core::Dense> product_factor(const core::Dense& left, const core::Dense& right);
+
 /// The widest factor that beats the whole matrix: 0 when there are few samples.
 Index useful_rank(Index samples);
 

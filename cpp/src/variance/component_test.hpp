@@ -2,18 +2,17 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "kernels/gram.hpp"
-#include "omicsieve/reml.hpp"
+#include "omicsieve/kernel_test.hpp"
+#include "variance/outcome_fit.hpp"
 
 namespace omicsieve::variance {
 
-/// A product of layers: bit k stands for layer k.
-using Component = unsigned;
-
-/// Every product, by rising order and then as the layers come: 1, 2, 3, 12, 13, 23, 123.
-std::vector<Component> all_components(int layers);
+using omicsieve::all_components;
+using omicsieve::Component;
 
 /// One gene's finished kernel over all the samples.
 struct LayerKernel {
@@ -49,8 +48,23 @@ class ComponentModel {
   ComponentTest test(const std::vector<LayerKernel>& layers, Component component, Given given,
                      double log_cut = 0) const;
 
-  /// REML over all_components(). Samples that were left out have a dual coefficient of zero.
+  /// REML over all_components(). Samples that were left out have a dual coefficient of zero and
+  /// no BLUPs. Everything is NaN if too few samples are left.
   RemlFit fit(const std::vector<LayerKernel>& layers) const;
+
+  /// Whether the model is on the logit scale.
+  bool is_logistic() const { return response_ == Response::binary; }
+
+ private:
+  struct Problem;
+  /// Nothing if too few samples are left.
+  std::optional<Problem> pose(const std::vector<LayerKernel>& layers,
+                              const std::vector<Component>& components) const;
+
+  core::Vector y_;
+  core::Dense design_;
+  Method method_;
+  Response response_;
 };
 
 }  // namespace omicsieve::variance

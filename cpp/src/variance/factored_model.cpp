@@ -1,5 +1,5 @@
-// With Z = [U, F₁, F₂, ...] and its rows divided by the root of the noise, Woodbury's identity gives
-// P = (I - HH') / θ₀ in those coordinates, for an H as narrow as Z.
+// With Z = [U, F₁, F₂, ...] and its rows divided by the root of the noise, Woodbury's identity
+// gives P = (I - HH') / θ₀ in those coordinates, for an H as narrow as Z.
 #include <cmath>
 
 #include "core/dense.hpp"
@@ -25,7 +25,8 @@ class FactoredModel : public MixedModel {
     for (const Dense& factor : factors) starts_.push_back(starts_.back() + factor.cols());
     columns_.resize(samples(), starts_.back());
     columns_.leftCols(basis().cols()) = basis();
-    for (Index j = 1; j < components(); ++j) columns_.middleCols(start(j), width(j)) = factors.data()[j - 1];
+    for (Index j = 1; j < components(); ++j)
+      columns_.middleCols(start(j), width(j)) = factors.data()[j - 1];
   }
 
   Dense times(core::ConstVectorRef vector) const override {
@@ -139,7 +140,8 @@ class FactoredModel : public MixedModel {
     Vector sums(samples());
     core::parallel_tiles(samples(), 256, [&](Index first, Index count) {
       const Index rows = samples() - first;
-      Dense tile = product(left.bottomRows(rows), Op::none, right.middleRows(first, count), Op::transpose);
+      Dense tile =
+          product(left.bottomRows(rows), Op::none, right.middleRows(first, count), Op::transpose);
       tile.diagonal() += diagonal.segment(first, count);
       Vector weights = scales.tail(rows);
       weights.tail(rows - count) *= 2;
@@ -156,7 +158,8 @@ class FactoredModel : public MixedModel {
   // Each kernel's weight for each of its columns, and 0 for the covariates.
   Vector spread(const Vector& weights) const {
     Vector result = Vector::Zero(columns_.cols());
-    for (Index j = 1; j < components(); ++j) result.segment(start(j), width(j)).setConstant(weights[j]);
+    for (Index j = 1; j < components(); ++j)
+      result.segment(start(j), width(j)).setConstant(weights[j]);
     return result;
   }
 

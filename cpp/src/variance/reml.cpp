@@ -29,7 +29,8 @@ Vector diagonal_of(MatrixView kernel) {
 // A symmetric matrix's rows are its columns, so the contiguous ones are read.
 Vector column_of(MatrixView kernel, Index j) {
   if (kernel.col_stride == 1) std::swap(kernel.row_stride, kernel.col_stride);
-  return core::to_dense({kernel.data + j * kernel.col_stride, kernel.rows, 1, kernel.row_stride, 0});
+  return core::to_dense(
+      {kernel.data + j * kernel.col_stride, kernel.rows, 1, kernel.row_stride, 0});
 }
 
 void check_kernel_matrix(MatrixView kernel, Index samples, const std::string& name) {
@@ -109,8 +110,10 @@ RemlFit reml(VectorView y, const std::vector<MatrixView>& kernels, MatrixView co
 
 std::vector<double> predict(const RemlFit& fit, const std::vector<MatrixView>& kernels,
                             MatrixView covariates) {
-  require(!kernels.empty() && !fit.fixed_effects.empty() && kernels.size() + 1 == fit.components.size(),
-          "the fit has ", static_cast<Index>(fit.components.size()) - 1, " kernels, not ", kernels.size());
+  require(
+      !kernels.empty() && !fit.fixed_effects.empty() && kernels.size() + 1 == fit.components.size(),
+      "the fit has ", static_cast<Index>(fit.components.size()) - 1, " kernels, not ",
+      kernels.size());
   const Vector dual = core::to_vector(fit.dual_coefficients);
   const Vector fixed = core::to_vector(fit.fixed_effects);
   const Index samples = kernels.front().rows;

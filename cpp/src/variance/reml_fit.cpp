@@ -26,7 +26,8 @@ Vector inverse_diagonal(const Dense& matrix, const Vector& included) {
   correlation.diagonal().setConstant(1 + 1e-9);
   if (!core::cholesky(correlation)) return Vector::Constant(matrix.rows(), kNaN);
   core::invert_cholesky(correlation);
-  return (scales.array() > 0).select(correlation.diagonal().array() * scales.array().square(), kNaN);
+  return (scales.array() > 0)
+      .select(correlation.diagonal().array() * scales.array().square(), kNaN);
 }
 
 std::vector<bool> identifiable(const Overlaps& overlap, Index degrees_of_freedom) {
@@ -55,7 +56,8 @@ void add_fixed_effects(const MixedModel& model, const RemlSolver& solver, const 
   }
   const Dense left = basis - model.project(covariances) / solver.scale();
   Dense covariance = core::product(covariances, Op::transpose, left, Op::none);
-  Vector effects = basis.transpose() * (y - solver.products() * solver.variances() / solver.scale());
+  Vector effects =
+      basis.transpose() * (y - solver.products() * solver.variances() / solver.scale());
 
   // The loadings are lower triangular, once the columns that added nothing are left out.
   std::vector<Index> leading;

@@ -94,10 +94,15 @@ RemlSolver::RemlSolver(MixedModel& model, Vector y, Index fitted, Scale scale)
   // The kernels start with equal shares, which together are a part of the noise's.
   static const double part = getenv("START") ? atof(getenv("START")) : 0.5;
   static const double part2 = getenv("START2") ? atof(getenv("START2")) : 0.5;
-  const double share = (scale == Scale::known ? part2 : part * sizes_[0]) / std::max(1.0, static_cast<double>(fitted - 1));
+  const double share = (scale == Scale::known ? part2 : part * sizes_[0]) /
+                       std::max(1.0, static_cast<double>(fitted - 1));
   Vector start = (sizes_.array() > 0).select(share / sizes_.array(), 0);
   start[0] = 1;
-  core::require(move_to(start), "a kernel matrix is not positive semidefinite");
+  start_at(start);
+}
+
+void RemlSolver::start_at(const Vector& variances) {
+  core::require(move_to(variances), "a kernel matrix is not positive semidefinite");
   plan_step();
 }
 
@@ -158,15 +163,13 @@ void RemlSolver::set_outcome(Vector y) {
   plan_step();
 }
 
-bool RemlSolver::set_working_model(Vector y, Vector noise, bool step) {
+void RemlSolver::step_to_working_model(double length, Vector y, Vector noise) {
   y_ = std::move(y);
   model_.set_noise(std::move(noise));
   Vector next = variances_;
-  if (step) next.head(fitted_) += direction_;
+  next.head(fitted_) += length * direction_;
   ++steps_;
-  if (!move_to(next.cwiseMax(0))) return false;
-  plan_step();
-  return true;
+  start_at(next.cwiseMax(0));
 }
 
 bool RemlSolver::step() {

@@ -25,8 +25,8 @@ class RemlSolver {
 
   /// The same variances with another outcome, which needs no new factorization.
   void set_outcome(core::Vector y);
-  /// The same variances with another outcome and noise. False if V is not positive definite.
-  [[nodiscard]] bool set_working_model(core::Vector y, core::Vector noise, bool step);
+  /// Takes this share of the next step unchecked, and moves to another outcome and noise.
+  void step_to_working_model(double length, core::Vector y, core::Vector noise);
 
   /// False, with nothing changed, if no step raises the likelihood.
   bool step();
@@ -35,6 +35,7 @@ class RemlSolver {
 
   /// Twice the rise in log-likelihood that the next step promises.
   double decrement() const { return gradient_.dot(direction_); }
+  const core::Vector& direction() const { return direction_; }
   double loglik() const { return loglik_; }
   int steps() const { return steps_; }
   const core::Vector& variances() const { return variances_; }
@@ -52,6 +53,7 @@ class RemlSolver {
   core::Vector interior() const;
 
  private:
+  void start_at(const core::Vector& variances);
   bool move_to(const core::Vector& variances);
   void evaluate();
   void plan_step();

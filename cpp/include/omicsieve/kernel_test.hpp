@@ -1,0 +1,74 @@
+// Kernel machine tests of one gene in each of several omics layers.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "omicsieve/kernels.hpp"
+#include "omicsieve/reml.hpp"
+
+namespace omicsieve {
+
+constexpr int kMostLayers = 5;
+
+/// The elementwise product of some layers' kernels: bit k stands for layer k.
+using Component = unsigned;
+
+/// Every product, by rising order and then as the layers come: 1, 2, 3, 12, 13, 23, 123.
+OMICSIEVE_API std::vector<Component> all_components(int layers);
+
+struct KernelTestOptions {
+  Method method = Method::robust;
+  /// One for each view. Empty means the automatic choice for all.
+  std::vector<Kernel> kernels;
+};
+
+struct TestResult {
+  double statistic;
+  /// The natural logarithm. NaN if a layer is untestable or the component adds nothing.
+  double log_p;
+};
+
+struct LayerSummary {
+  KernelKind kind;                     ///< Never automatic.
+  std::string untestable;              ///< The reason, or empty.
+  std::vector<double> sample_weights;  ///< From 0 to 1.
+};
+
+/// Builds the layers' kernels once, and runs each test on request. It keeps no view of its inputs,
+/// and its methods may be called from several threads.
+class OMICSIEVE_API KernelTest {
+ public:
+  /// `views` are 1 to 5 matrices of samples by features, with no missing value. The intercept is
+  /// added to `covariates`. An outcome with two values is taken as case and control.
+  KernelTest(VectorView y, const std::vector<MatrixView>& views, MatrixView covariates = {},
+             const KernelTestOptions& options = {}, const Control& control = {});
+
+  /// No component has any variance.
+  TestResult overall(const Control& control = {}) const;
+  /// One layer, counted from 0, ignoring the others.
+  TestResult marginal(int layer, const Control& control = {}) const;
+  /// One component, given all those of lower order. For a single layer it is the marginal test.
+  TestResult interaction(Component component, const Control& control = {}) const;
+  /// One component, given all the others.
+  TestResult composite(Component component, const Control& control = {}) const;
+
+  /// REML over all_components(). The robust fit of a binary outcome is on the logit scale.
+  RemlFit fit(const Control& control = {}) const;
+  /// The outcomes of new samples under that fit; probabilities if it is on the logit scale.
+  /// A precomputed layer takes the kernel between new and fitted samples, and is refused unless
+  /// it has a column for each fitted sample.
+  std::vector<double> predict(const RemlFit& fit, const std::vector<MatrixView>& views,
+                              MatrixView covariates = {}, const Control& control = {}) const;
+
+  std::vector<LayerSummary> layers() const;
+  /// Each sample's weight in the overall and marginal tests, from how outlying its outcome is.
+  std::vector<double> outcome_weights() const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace omicsieve

@@ -1,0 +1,136 @@
+#include "variance/component_test.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/order_statistics.hpp"
+#include "variance/components.hpp"
+#include "variance/reml_fit.hpp"
+#include "variance/score_test.hpp"
+
+namespace omicsieve::variance {
+
+using core::Dense;
+using core::Vector;
+using kernels::Gram;
+
+namespace {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+
+Response response_of(const Vector& y, Method method) {
+  if (method != Method::robust) return Response::plain;
+  const kernels::OrderStatistics order(y);
+  if (order.levels() == 2) return Response::binary;
+  return order.is_coarse() ? Response::plain : Response::winsorized;
+}
+
+// The components that are fitted, and last the one that is tested.
+std::vector<Component> test_components(int layers, Component tested, Given given) {
+  std::vector<Component> components;
+  for (const Component other : all_components(layers)) {
+    if (other != tested && (given == Given::all_others || order_of(other) < order_of(tested))) {
+      components.push_back(other);
+    }
+  }
+  components.push_back(tested);
+  return components;
+}
+
+RemlFit empty_fit(Index samples, Index covariates, std::size_t kernels) {
+  RemlFit fit;
+  fit.components = fit.standard_errors = fit.shares = std::vector<double>(kernels + 1, kNaN);
+  fit.at_boundary = fit.identifiable = std::vector<bool>(kernels + 1);
+  fit.fixed_effects = fit.fixed_standard_errors =
+      core::to_values(Vector::Constant(covariates, kNaN));
+  fit.dual_coefficients = core::to_values(Vector::Zero(samples));
+  fit.blups = core::to_result(Dense::Constant(samples, static_cast<Index>(kernels), kNaN));
+  fit.loglik = kNaN;
+  return fit;
+}
+
+}  // namespace
+
+struct ComponentModel::Problem {
+  std::vector<Index> kept;
+  Vector y;
+  Design design;
+  std::unique_ptr<MixedModel> model;
+};
+
+ComponentModel::ComponentModel(Vector y, Dense design, Method method)
+    : y_(std::move(y)),
+      design_(std::move(design)),
+      method_(method),
+      response_(response_of(y_, method)) {
+  if (response_ == Response::binary) y_ = (y_.array() == y_.maxCoeff()).cast<double>();
+}
+
+std::optional<ComponentModel::Problem> ComponentModel::pose(
+    const std::vector<LayerKernel>& layers, const std::vector<Component>& components) const {
+  std::vector<Index> kept;
+  for (Index i = 0; i < y_.size(); ++i) {
+    const auto keeps = [i](const LayerKernel& layer) {
+      return !layer.sample_weights || (*layer.sample_weights)[i] > 0;
+    };
+    if (std::all_of(layers.begin(), layers.end(), keeps)) kept.push_back(i);
+  }
+  const auto samples = static_cast<Index>(kept.size());
+  if (samples < design_.cols() + 3) return std::nullopt;
+  Problem problem{kept, y_(kept), Design(design_(kept, Eigen::seqN(0, design_.cols()))), nullptr};
+  const double spread = problem.y.maxCoeff() - problem.y.minCoeff();
+  if (spread == 0 || residualize(problem.design.basis, problem.y).norm() <= 1e-9 * spread) {
+    return std::nullopt;
+  }
+
+  std::vector<Gram> subsets;
+  subsets.reserve(layers.size());
+  std::vector<const Gram*> grams;
+  for (const LayerKernel& layer : layers) {
+    grams.push_back(samples == y_.size() ? layer.gram
+                                         : &subsets.emplace_back(layer.gram->subset(kept)));
+  }
+  problem.model = product_model(grams, components, problem.design.basis);
+  return problem;
+}
+
+ComponentTest ComponentModel::test(const std::vector<LayerKernel>& layers, Component component,
+                                   Given given, double) const {
+  ComponentTest test;
+  const auto problem =
+      pose(layers, test_components(static_cast<int>(layers.size()), component, given));
+  if (!problem) return test;
+  test.samples = problem->y.size();
+  MixedModel& model = *problem->model;
+  OutcomeFit fit(model, problem->y, model.components() - 1, response_);
+  static const double tolerance = getenv("TOL") ? atof(getenv("TOL")) : 0.02;
+  fit.converge(method_ == Method::robust ? tolerance : 1e-9);
+  if (const auto score = score_test(model, fit, method_)) {
+    test.status = ComponentTest::Status::tested;
+    test.statistic = score->statistic;
+    test.log_p = score->log_p;
+  }
+  return test;
+}
+
+RemlFit ComponentModel::fit(const std::vector<LayerKernel>& layers) const {
+  const std::vector<Component> components = all_components(static_cast<int>(layers.size()));
+  RemlFit blank = empty_fit(y_.size(), design_.cols(), components.size());
+  const auto problem = pose(layers, components);
+  if (!problem) return blank;
+  MixedModel& model = *problem->model;
+  OutcomeFit outcome(model, problem->y, model.components(), response_);
+  const bool converged = outcome.converge(RemlOptions().tolerance);
+  RemlFit fit = summarize(model, outcome.solver(), problem->design, outcome.outcome());
+  fit.converged = converged;
+  for (Index i = 0; i < model.samples(); ++i) {
+    const Index sample = problem->kept.data()[i];
+    blank.dual_coefficients.data()[sample] = fit.dual_coefficients.data()[i];
+    for (Index j = 0; j < fit.blups.cols; ++j) blank.blups(sample, j) = fit.blups(i, j);
+  }
+  fit.dual_coefficients = std::move(blank.dual_coefficients);
+  fit.blups = std::move(blank.blups);
+  return fit;
+}
+
+}  // namespace omicsieve::variance

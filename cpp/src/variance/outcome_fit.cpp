@@ -1,0 +1,109 @@
+#include "variance/outcome_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "variance/reml_fit.hpp"
+
+namespace omicsieve::variance {
+
+using core::Vector;
+using Eigen::ArrayXd;
+
+namespace {
+
+constexpr int kMostRounds = 100;
+
+// The standard deviation that a normal sample with this 85th percentile of sizes would have.
+double robust_deviation(ArrayXd sizes) {
+  double* const cut = sizes.data() + (sizes.size() * 17) / 20;
+  std::nth_element(sizes.data(), cut, sizes.data() + sizes.size());
+  return *cut / 1.44;
+}
+
+// The working outcome of a logistic model at these probabilities.
+Vector working_outcome(const Vector& y, const ArrayXd& chances) {
+  return (chances / (1 - chances)).log() + (y.array() - chances) / (chances * (1 - chances));
+}
+
+Vector working_noise(const ArrayXd& chances) { return (chances * (1 - chances)).inverse(); }
+
+RemlSolver first_fit(MixedModel& model, const Vector& y, const Vector& chances, Index fitted,
+                     Response response) {
+  if (response != Response::binary) return {model, residualize(model.basis(), y), fitted};
+  model.set_noise(working_noise(chances));
+  return {model, working_outcome(y, chances), fitted, Scale::known};
+}
+
+}  // namespace
+
+OutcomeFit::OutcomeFit(MixedModel& model, const Vector& y, Index fitted, Response response)
+    : model_(model),
+      response_(response),
+      y_(y),
+      probabilities_(Vector::Constant(y.size(), y.mean())),
+      solver_(first_fit(model, y, probabilities_, fitted, response)),
+      shifts_(Vector::Zero(y.size())) {
+  if (response == Response::winsorized) winsorize();
+  if (response == Response::binary) drift_ = 1e300;
+}
+
+// (Py)ᵢ / Pᵢᵢ is the error in predicting sample i from all the others, and 1 / Pᵢᵢ its variance.
+void OutcomeFit::winsorize() {
+  static const double limit = getenv("CLIP") ? atof(getenv("CLIP")) : 2.5;
+  // Samples are updated together, so they go only part of the way.
+  constexpr double relaxation = 0.8;
+  constexpr int sweeps = 4;
+  const ArrayXd precisions = model_.precisions();
+  const ArrayXd roots = precisions.max(1e-10 * precisions.maxCoeff()).sqrt();
+  const Vector before = shifts_;
+  Vector residuals = solver_.residuals();
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    const ArrayXd errors = residuals.array() / roots + shifts_.array() * roots;
+    const double bound = limit * robust_deviation(errors.abs());
+    const ArrayXd wanted = (errors - errors.max(-bound).min(bound)) / roots;
+    const Vector change = relaxation * (wanted - shifts_.array());
+    shifts_ += change;
+    if (sweep + 1 < sweeps) residuals -= model_.project(change);
+  }
+  drift_ = ((shifts_ - before).array() * roots).square().sum() / solver_.scale();
+  if (drift_ > 0) solver_.set_outcome(residualize(model_.basis(), y_ - shifts_));
+}
+
+void OutcomeFit::relinearize() {
+  constexpr double widest_logit = 12;
+  const ArrayXd logits = solver_.outcome() - model_.noise().cwiseProduct(solver_.residuals());
+  const ArrayXd chances = 1 / (1 + (-logits.max(-widest_logit).min(widest_logit)).exp());
+  drift_ = ((chances - probabilities_.array()).square() * model_.noise().array()).sum();
+  probabilities_ = chances;
+
+  // There is no likelihood to check a step against, so steps shrink when they turn back.
+  const Vector& direction = solver_.direction();
+  if (last_direction_.size() > 0) {
+    const double turn = direction.dot(solver_.average_information() * last_direction_);
+    damping_ = turn < -0.5 * solver_.decrement() ? damping_ / 2 : std::min(1.0, 1.5 * damping_);
+  }
+  last_direction_ = direction;
+  const double length = std::min(damping_, 2 / std::sqrt(solver_.decrement() + 1e-300));
+  solver_.step_to_working_model(length, working_outcome(y_, chances), working_noise(chances));
+}
+
+bool OutcomeFit::converge(double tolerance) {
+  for (; solver_.decrement() + drift_ / 10 >= tolerance; ++rounds_) {
+    if (stalled_ || rounds_ == kMostRounds) return solver_.decrement() + drift_ < 1e-3;
+    if (response_ == Response::binary) {
+      relinearize();
+      continue;
+    }
+    // When only the outcome is still moving, no factorization is needed.
+    if (solver_.decrement() > drift_ / 100) stalled_ = !solver_.step();
+    if (response_ == Response::winsorized) winsorize();
+  }
+  return true;
+}
+
+Vector OutcomeFit::outcome() const {
+  return response_ == Response::binary ? solver_.outcome() : y_ - shifts_;
+}
+
+}  // namespace omicsieve::variance

@@ -1,0 +1,47 @@
+// REML for outcomes that are not normal, by refitting a working outcome at each step.
+#pragma once
+
+#include "variance/reml_solver.hpp"
+
+namespace omicsieve::variance {
+
+enum class Response {
+  plain,       ///< Taken as it is.
+  winsorized,  ///< A value far from what the other samples predict is pulled in (Huber's loss).
+  binary,      ///< 0 or 1, on the logit scale by penalized quasi-likelihood.
+};
+
+class OutcomeFit {
+ public:
+  /// Fits the first `fitted` components of the model.
+  OutcomeFit(MixedModel& model, const core::Vector& y, Index fitted, Response response);
+
+  /// Goes on until a step would gain less than the tolerance, and returns whether it got there.
+  /// A call with a looser tolerance beforehand changes no bit of the result.
+  bool converge(double tolerance);
+
+  const RemlSolver& solver() const { return solver_; }
+  /// What the fit is of: y, winsorized or as the working outcome.
+  core::Vector outcome() const;
+  /// The third cumulant of each sample's noise, up to a sign. The model's scale is the unit.
+  const core::Vector& fitted_probabilities() const { return probabilities_; }
+
+ private:
+  void winsorize();
+  void relinearize();
+
+  MixedModel& model_;
+  Response response_;
+  core::Vector y_;
+  core::Vector probabilities_;  // Binary: where the working model was linearized.
+  RemlSolver solver_;
+  core::Vector shifts_;  // Winsorized: how far each value was pulled in.
+  // How much the working outcome last moved, on the scale of the decrement.
+  double drift_ = 0;
+  double damping_ = 1;
+  core::Vector last_direction_;
+  int rounds_ = 0;
+  bool stalled_ = false;
+};
+
+}  // namespace omicsieve::variance

@@ -1,0 +1,45 @@
+"""Kernel matrices as inputs: their columns are samples too."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from omicsieve.io.messages import examples
+from omicsieve.io.study import Study
+
+
+def in_row_order(matrix: Any, name: str) -> Any:
+    """Put a labelled matrix's columns in the order of its rows; refuse one that is not square."""
+    shape = np.shape(matrix)
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(f"{name} must be square, samples by samples, but has shape {shape}")
+    if not isinstance(matrix, pd.DataFrame) or matrix.columns.equals(matrix.index):
+        return matrix
+    rows, columns = matrix.index.astype(str), matrix.columns.astype(str)
+    if columns.is_unique and rows.isin(columns).all():
+        return matrix.iloc[:, columns.get_indexer(rows)]
+    if isinstance(matrix.columns, pd.RangeIndex):
+        return matrix
+    raise ValueError(
+        f"{name} must have the same samples in its rows ({examples(rows)}) and its columns "
+        f"({examples(columns)})"
+    )
+
+
+def aligned_square(study: Study, position: int, name: str) -> NDArray[np.float64]:
+    """One of the study's tables, with the columns cut and ordered as its rows were."""
+    values, rows = study.arrays[position], study.rows[name]
+    if len(rows) == values.shape[1] and (rows[1:] > rows[:-1]).all():
+        return values
+    return values[:, rows]
+
+
+def fitted_columns(cross: Any, width: int, kept: NDArray[np.intp]) -> Any:
+    """Cut an unlabelled kernel of new samples as ``aligned_square`` cut the fitted one."""
+    if np.shape(cross)[1:] != (width,):
+        return cross
+    if not isinstance(cross, pd.DataFrame):
+        return np.asarray(cross)[:, kept]
+    return cross.iloc[:, kept] if isinstance(cross.columns, pd.RangeIndex) else cross
