@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from omicsieve.runtime import Control
 
+from .draws import Outcome
 from .grace import Problem
 
 _Floats = NDArray[np.float64]
@@ -50,3 +51,49 @@ def solve_separation(
 def solve_group_separation(
     covariance: _Floats, groups: _Integers, options: SeparationOptions, control: Control, /
 ) -> _Floats: ...
+
+class Covariance:
+    __members__: ClassVar[dict[str, Covariance]]
+
+class KnockoffModel:
+    def __init__(
+        self,
+        x: _Floats,
+        covariates: _Floats | None,
+        covariance: Covariance,
+        given: _Floats | None,
+        separation: SeparationMethod,
+        entropy_factor: float | None,
+        groups: _Integers | None,
+        group_correlation: float,
+        control: Control,
+        /,
+    ) -> None: ...
+    def sample(
+        self, other_samples: _Floats | None, knockoffs: int, seed: int, control: Control, /
+    ) -> _Floats: ...
+    def separation(self, knockoffs: int, control: Control, /) -> _Floats: ...
+    def diagnostic(self, control: Control, /) -> _Floats: ...
+    def summary(self) -> tuple[int, int, int, _Integers, _Integers]: ...
+
+def knockoff_draws(
+    model: KnockoffModel,
+    outcome: Outcome,
+    fdr: float,
+    knockoffs: list[int],
+    seed: int,
+    first_stream: int,
+    laplacian: Any,
+    grid: list[list[float]],
+    control: Control,
+    /,
+) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...
+def knockoff_statistics(
+    x: _Floats, knockoffs: _Floats, outcome: Outcome, laplacian: Any, control: Control, /
+) -> _Floats: ...
+def knockoff_threshold(
+    statistics: _Floats, fdr: float, knockoffs: int, offset: float, /
+) -> float: ...
+def marginal_association(
+    x: _Floats, outcome: Outcome, covariates: _Floats | None, control: Control, /
+) -> tuple[_Floats, _Floats, NDArray[np.int8]]: ...

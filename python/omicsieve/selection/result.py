@@ -67,8 +67,8 @@ class Selection:
               covariates, with no correction for multiple testing.
             - ``separation``: 1 minus the gene's correlation with its knockoff. A gene near 0
               cannot be told from the genes that it resembles.
-            - ``diagnostic``: a z-score of how much more the gene resembles its closest partner
-              than its knockoff does.
+            - ``diagnostic``: how much more the part of the gene that knockoffs replace is
+              correlated with other genes than noise would be (a ratio of mean squares, minus 1).
             - ``status``: ``"tested"``, or why the gene could not be.
             - ``e_value``, ``p_value``, ``group``: only with the options that produce them.
         family: ``"continuous"``, ``"binary"`` or ``"survival"``.

@@ -1,0 +1,203 @@
+#include "knockoffs/covariance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+#include "core/spectral.hpp"
+#include "knockoffs/tune.hpp"
+
+namespace omicsieve::knockoffs {
+namespace {
+
+using core::Dense;
+using core::DenseF;
+using core::Op;
+
+// Every estimate is shrunk this far towards the identity, so that equal genes leave it invertible.
+constexpr double kLeastShrinkage = 1e-3;
+
+Dense shrunk(Dense correlation, double shrinkage) {
+  correlation *= 1 - shrinkage;
+  correlation.diagonal().setOnes();
+  return correlation;
+}
+
+Block make_block(std::vector<Index> genes, Dense correlation) {
+  Dense precision = correlation;
+  core::require(core::cholesky(precision), "the covariance is not positive definite");
+  core::invert_cholesky(precision);
+  return {std::move(genes), std::move(correlation), std::move(precision)};
+}
+
+std::vector<Index> all_genes(Index count) {
+  core::require_memory(64 * std::pow(count, 2),
+                       "a dense covariance of " + std::to_string(count) + " genes");
+  std::vector<Index> genes(count);
+  std::iota(genes.begin(), genes.end(), 0);
+  return genes;
+}
+
+struct Tree {
+  Dense correlation;
+  double log_determinant = 0;
+};
+
+/// The most likely model in which the genes depend on each other along a tree (Chow and Liu, 1968).
+Tree best_tree(const Dense& sample) {
+  const Index size = sample.rows();
+  Tree tree{Dense::Identity(size, size)};
+  std::vector<Index> parents(size, 0), joined = {0};
+  core::Vector links = sample.col(0).cwiseAbs();  // To the tree so far; -1 for its members.
+  links[0] = -1;
+  while (static_cast<Index>(joined.size()) < size) {
+    Index gene;
+    links.maxCoeff(&gene);
+    const double edge = sample(gene, parents[gene]);
+    for (const Index other : joined) {
+      tree.correlation(other, gene) = tree.correlation(gene, other) =
+          edge * tree.correlation(other, parents[gene]);
+    }
+    tree.log_determinant += std::log1p(-edge * edge);
+    joined.push_back(gene);
+    links[gene] = -1;
+    for (Index other = 0; other < size; ++other) {
+      if (links[other] < 0 || std::abs(sample(other, gene)) <= links[other]) continue;
+      links[other] = std::abs(sample(other, gene));
+      parents[other] = gene;
+    }
+  }
+  return tree;
+}
+
+/// Sampling noise spreads a block's eigenvalues, which keeps knockoffs needlessly close to their
+/// genes. This removes the share of its distance from the best tree that noise accounts for.
+Dense shrink_to_tree(Dense sample, Index rows) {
+  const auto size = static_cast<double>(sample.rows());
+  Dense root = sample;
+  if (size < 3 || 2 * sample.rows() > rows || !core::cholesky(root)) return sample;
+  const Tree tree = best_tree(sample);
+  const double expected = (size - 1) * (size - 2) / 2;
+  const double deviance = (static_cast<double>(rows) - size / 3) *
+                          (tree.log_determinant - core::log_determinant(root));
+  return sample + TUNE("tree", 1) * expected / std::max(expected, deviance) * (tree.correlation - sample);
+}
+
+}  // namespace
+
+Index block_limit(Index rows, Index genes) {
+  if (genes <= TUNE("full", 0) * rows) return genes;
+  return TUNE("cap", 1) * std::max<Index>(2, std::min(rows / 5, std::max<Index>(20, rows / 10)));
+}
+
+double chance_correlation(Index rows, Index genes) {
+  return std::tanh(TUNE("thr", 1) * std::sqrt(2 * std::log(genes) / std::max(1.0, rows - 2.0)));
+}
+
+std::vector<Block> estimate_blocks(core::ConstDenseFRef columns, const Labels& sets) {
+  const std::vector<std::vector<Index>> genes = members(sets);
+  std::vector<Block> blocks(genes.size());
+  core::parallel_for(blocks.size(), [&](Index at) {
+    if (genes[at].size() == 1) {
+      blocks[at] = {genes[at], Dense::Ones(1, 1), Dense::Ones(1, 1)};
+      return;
+    }
+    const Dense own = columns(Eigen::indexing::all, genes[at]).cast<double>();
+    const Dense sample = shrunk(core::gram(own, Op::transpose), kLeastShrinkage);
+    blocks[at] = make_block(genes[at], shrink_to_tree(sample, columns.rows()));
+  });
+  return blocks;
+}
+
+Block ledoit_wolf(core::ConstDenseFRef columns) {
+  std::vector<Index> genes = all_genes(columns.cols());
+  const Dense values = columns.cast<double>();
+  Dense sample = core::gram(values, Op::transpose);
+  const double total = sample.squaredNorm();
+  const double distance = total - sample.diagonal().squaredNorm();
+  const double noise = values.rowwise().squaredNorm().squaredNorm() - total / values.rows();
+  const double shrinkage = noise < distance ? std::max(noise / distance, kLeastShrinkage) : 1;
+  return make_block(std::move(genes), shrunk(std::move(sample), shrinkage));
+}
+
+Block given_covariance(MatrixView covariance, Index genes) {
+  core::require(covariance.rows == genes && covariance.cols == genes, "the covariance is ",
+                covariance.rows, " x ", covariance.cols, ", but there are ", genes, " genes");
+  core::require_symmetric(covariance, "the covariance");
+  std::vector<Index> members = all_genes(genes);
+  Dense matrix = core::to_dense(covariance);
+  core::require(matrix.diagonal().minCoeff() > 0, "the covariance is not positive definite");
+  const core::Vector scales = matrix.diagonal().cwiseSqrt().cwiseInverse();
+  matrix = scales.asDiagonal() * matrix * scales.asDiagonal();
+  core::mirror_lower(matrix);
+  return make_block(std::move(members), std::move(matrix));
+}
+
+Factors find_factors(core::ConstDenseRef columns) {
+  const Index rows = columns.rows(), genes = columns.cols(), rank = std::min(rows, genes);
+  const bool wide = rows <= genes;
+  Dense products = core::gram(columns, wide ? Op::none : Op::transpose);
+  const core::Vector variances = core::eigenvalues(products).reverse();
+
+  // Marchenko and Pastur's edge for the noise that the components so far leave behind.
+  Index count = 0;
+  double rest = variances.sum();
+  for (; count < rank * TUNE("kmax", .2); rest -= variances[count++]) {
+    const double height = rows - count, width = genes - count;
+    const double edge = rest * std::pow(1 / std::sqrt(height) + 1 / std::sqrt(width), 2);
+    if (variances[count] <= std::max(TUNE("edge", 1) * edge, 1e-6 * variances[0])) break;
+  }
+  if (count == 0) return {};
+  const core::Eigensystem leading = core::leading_eigensystem(std::move(products), count);
+  Factors factors{leading.vectors.rowwise().reverse(), variances.head(count),
+                  std::max(variances[count], 1e-6 * variances[0])};
+  if (!wide) {
+    factors.scores = core::product(columns, Op::none, factors.scores, Op::none);
+    factors.scores.colwise().normalize();
+  }
+  return factors;
+}
+
+core::Vector excess_correlation(core::ConstDenseFRef columns, const std::vector<Block>& blocks) {
+  const Index rows = columns.rows(), genes = columns.cols();
+  // A gene's innovation is its residual from the rest of its block: what a knockoff replaces.
+  DenseF innovations(rows, genes);
+  core::parallel_for(blocks.size(), [&](Index at) {
+    const Block& block = blocks[at];
+    DenseF own = columns(Eigen::indexing::all, block.genes);
+    if (block.genes.size() > 1) {
+      core::gemm(DenseF(own), Op::none, block.precision.cast<float>(), Op::none, own);
+    }
+    for (Index j = 0; j < own.cols(); ++j) innovations.col(block.genes[j]) = own.col(j).normalized();
+  });
+
+  const bool wide = 2 * rows < genes;
+  DenseF scatter(wide ? rows : 0, wide ? rows : 0);
+  if (wide) {
+    core::syrk(columns, Op::none, scatter);
+    core::mirror_lower(scatter);
+  }
+  const double others = std::max<Index>(1, (columns.colwise().squaredNorm().array() > 0).count() - 1);
+  core::Vector excess(genes);
+  core::parallel_tiles(genes, 192, [&](Index first, Index count) {
+    const auto tile = innovations.middleCols(first, count);
+    DenseF products(wide ? rows : genes, count);
+    if (wide) {
+      core::gemm(scatter, Op::none, tile, Op::none, products);
+    } else {
+      core::gemm(columns, Op::transpose, tile, Op::none, products);
+    }
+    for (Index j = 0; j < count; ++j) {
+      const double all = wide ? products.col(j).dot(tile.col(j)) : products.col(j).squaredNorm();
+      const double own = tile.col(j).dot(columns.col(first + j));
+      excess[first + j] = own == 0 ? 0 : rows * std::max(0.0, all - own * own) / others - 1;
+    }
+  });
+  return excess;
+}
+
+}  // namespace omicsieve::knockoffs

@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <map>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+#include "grace/working_set.hpp"
+#include "knockoffs/filter.hpp"
+#include "knockoffs/importance.hpp"
+#include "knockoffs/model.hpp"
+#include "knockoffs/outcome.hpp"
+#include "knockoffs/tune.hpp"
+
+namespace omicsieve {
+namespace knockoffs {
+namespace {
+
+using core::Dense;
+using core::DenseF;
+using core::Vector;
+
+/// One draw's copies: a gene's lie side by side, with the real one at its group's place in `real`.
+struct Layout {
+  const Labels& groups;
+  Index copies;
+  std::vector<Index> real;
+
+  /// Copy 0 is the real one.
+  Index column(Index gene, Index copy) const {
+    return gene * copies + (real[groups[gene]] + copy) % copies;
+  }
+};
+
+/// What the draws of one call share.
+class Drawer {
+ public:
+  Drawer(const Model& model, const Outcome& outcome, const DrawOptions& options)
+      : model_(model),
+        outcome_(outcome),
+        options_(options),
+        network_(options.laplacian, model.genes()),
+        residual_(model.to_coordinates(outcome_residual(outcome, model.basis))) {
+    for (const Index knockoffs : options.knockoffs) {
+      if (means_.count(knockoffs)) continue;
+      means_[knockoffs] = model.sampler(knockoffs).means(model.residuals());
+    }
+    damp_factors();
+  }
+
+  /// `space` is this thread's, and is reused between draws.
+  void draw(Index index, core::VectorF& space, Draws& result) const {
+    const Index knockoffs = options_.knockoffs[index];
+    const core::RandomStream stream(options_.seed, options_.first_stream + index);
+    // A solver favours whichever of two like columns comes first, so the real one's place is random.
+    Layout layout{model_.groups, knockoffs + 1, std::vector<Index>(model_.group_count())};
+    core::RandomStream places = stream.split(0);
+    for (Index& place : layout.real) place = places.below(layout.copies);
+
+    const Importance importance = options_.cross_validation
+                                      ? fit_as_published(layout, stream.split(1), places.bits())
+                                      : fit_adaptively(layout, stream.split(1), space);
+    const Vector statistics = group_statistics(importance.sizes, model_.groups, layout.real);
+    result.thresholds[index] =
+        knockoff_threshold({statistics.data(), statistics.size()}, options_.fdr, knockoffs);
+    result.trust[index] = importance.trust;
+    for (Index gene = 0; gene < model_.genes(); ++gene) {
+      result.statistics(gene, index) = statistics[model_.groups[gene]];
+      result.effects(gene, index) = importance.effects[gene];
+    }
+  }
+
+ private:
+  /// The strongest factors would dominate every column and make all genes look alike. Shrinking
+  /// their rows, in the genes and the outcome both, keeps a linear model true (Ćevid et al., 2020).
+  void damp_factors() {
+    const Index factors = model_.factors();
+    const Vector damping =
+        (TUNE("trim", 2) * model_.residual_variance / model_.factor_variances.array()).min(1).sqrt();
+    shared_ = damping.cast<float>().asDiagonal() * model_.coordinates.topRows(factors);
+    residual_.head(factors).array() *= damping.array();
+    const Vector lengths =
+        (shared_.colwise().squaredNorm() + model_.residuals().colwise().squaredNorm())
+            .cwiseSqrt()
+            .cast<double>();
+    effect_units_ = (lengths.array() > 0).select(residual_.norm() / lengths.array(), 0);
+    residual_.normalize();
+  }
+
+  /// Calls write(column, gene, residual) for every copy of every gene.
+  template <class Write>
+  void for_copies(const Layout& layout, const core::RandomStream& stream, Write&& write) const {
+    const Index knockoffs = layout.copies - 1;
+    const auto sink = [&](Index gene, core::ConstDenseFRef drawn) {
+      write(layout.column(gene, 0), gene, model_.residuals().col(gene));
+      for (Index copy = 0; copy < knockoffs; ++copy) {
+        write(layout.column(gene, copy + 1), gene, drawn.col(copy));
+      }
+    };
+    model_.sampler(knockoffs).draw(means_.at(knockoffs), stream, sink);
+  }
+
+  Importance fit_adaptively(const Layout& layout, const core::RandomStream& stream,
+                            core::VectorF& space) const {
+    const Index rows = model_.coordinates.rows(), stride = grace::padded(rows);
+    const Index factors = model_.factors(), size = stride * layout.copies * model_.genes();
+    if (space.size() < size) space.resize(size);
+    for_copies(layout, stream, [&](Index column, Index gene, const auto& residual) {
+      const float squares = shared_.col(gene).squaredNorm() + residual.squaredNorm();
+      const float scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
+      space.segment(column * stride, factors) = scale * shared_.col(gene);
+      space.segment(column * stride + factors, rows - factors) = scale * residual;
+    });
+    Importance importance = adaptive_importance(
+        {space.data(), rows, stride, model_.genes(), layout.copies}, factors, residual_, network_);
+    importance.effects.array() *= effect_units_.array();
+    return importance;
+  }
+
+  Importance fit_as_published(const Layout& layout, const core::RandomStream& stream,
+                              std::uint64_t fold_seed) const {
+    const Index samples = model_.samples(), fixed = model_.basis.cols(), factors = model_.factors();
+    Dense columns = Dense::Zero(samples, layout.copies * model_.genes());
+    for_copies(layout, stream, [&](Index column, Index gene, const auto& residual) {
+      auto values = columns.col(column);
+      values.segment(fixed, factors) = model_.coordinates.col(gene).head(factors).cast<double>();
+      values.tail(residual.size()) = residual.template cast<double>();
+      values = std::sqrt(samples - 1.0) * values.normalized();
+    });
+    model_.to_samples(columns);
+
+    GraceProblem problem = as_problem(outcome_);
+    problem.x = MatrixView::column_major(columns.data(), samples, columns.cols());
+    problem.covariates = MatrixView::column_major(model_.basis.data() + samples, samples, fixed - 1);
+    problem.intercept = outcome_.family != Family::survival;
+    problem.laplacian = options_.laplacian;
+    problem.copies = layout.copies;
+    const GraceCrossValidation fit =
+        grace_cross_validate(problem, *options_.cross_validation,
+                             grace_folds(problem, options_.folds, fold_seed), {TUNE("ptol", 1e-3)});
+    const Eigen::Map<const Dense> coefficients(
+        fit.path.coefficients.values.data() + fit.best_l1 * columns.cols(), layout.copies,
+        model_.genes());
+    Vector outcome = core::to_vector(outcome_.y);
+    core::project_out(model_.basis, outcome);
+    const double unit =
+        outcome_.family == Family::continuous ? outcome.norm() / std::sqrt(samples - 1.0) : 1;
+    return {coefficients.cwiseAbs(), coefficients.colwise().sum() / unit,
+            options_.laplacian.empty() ? 0.0 : 1.0};
+  }
+
+  const Model& model_;
+  const Outcome& outcome_;
+  const DrawOptions& options_;
+  Neighbourhoods network_;
+  Vector residual_;  // Of the outcome, in the model's coordinates.
+  DenseF shared_;    // The factors' rows of each gene.
+  Vector effect_units_;
+  std::map<Index, DenseF> means_;  // For each κ.
+};
+
+/// How many draws may run at once.
+Index affordable_workers(const Model& model, const DrawOptions& options) {
+  const Index copies = 1 + *std::max_element(options.knockoffs.begin(), options.knockoffs.end());
+  const double entry_bytes = options.cross_validation ? 24 : 4;
+  const double bytes = entry_bytes * grace::padded(model.samples()) * model.genes() * copies;
+  core::require_memory(bytes, "a draw of " + std::to_string(copies - 1) + " knockoffs a gene");
+  const double workers = std::min<double>(core::thread_count(), available_memory() / (2 * bytes));
+  return std::clamp<Index>(workers, 1, options.knockoffs.size());
+}
+
+}  // namespace
+}  // namespace knockoffs
+
+Draws knockoff_draws(const KnockoffModel& model, const Outcome& outcome, const DrawOptions& options,
+                     const Control& control) {
+  const core::CallScope scope(control);
+  knockoffs::check_fdr(options.fdr);
+  const Index count = options.knockoffs.size(), genes = model.internals().genes();
+  core::require(count > 0, "there must be at least one draw");
+  core::require_memory(16.0 * genes * count, "the statistics of these draws");
+  const knockoffs::Drawer drawer(model.internals(), outcome, options);
+
+  Draws result{Matrix(genes, count), Matrix(genes, count), std::vector<double>(count),
+               std::vector<double>(count)};
+  const bool counts_own_work = options.cross_validation.has_value();
+  if (!counts_own_work) core::expect_work(count);
+  std::atomic<Index> next{0};
+  core::parallel_for(knockoffs::affordable_workers(model.internals(), options), [&](Index) {
+    core::VectorF space;
+    for (Index index; (index = next++) < count;) {
+      drawer.draw(index, space, result);
+      if (!counts_own_work) core::report_work();
+    }
+  });
+  return result;
+}
+
+}  // namespace omicsieve

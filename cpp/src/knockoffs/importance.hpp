@@ -1,0 +1,21 @@
+// How much each copy of each gene matters to the outcome. Nothing here knows which copy is real, so
+// a null gene's real copy is as likely as any other to lead.
+#pragma once
+
+#include "grace/design.hpp"
+#include "knockoffs/neighbourhoods.hpp"
+
+namespace omicsieve::knockoffs {
+
+struct Importance {
+  core::Dense sizes;     ///< A row a copy and a column a gene; never negative.
+  core::Vector effects;  ///< For each gene, the sum of its copies' coefficients.
+  double trust = 0;      ///< In the network.
+};
+
+/// The columns and the outcome have unit length, and each row is a degree of freedom. In the first
+/// `shared_rows`, those of the factors, a gene's copies agree up to their scale.
+Importance adaptive_importance(const grace::Design<float>& design, Index shared_rows,
+                               const core::Vector& outcome, const Neighbourhoods& network);
+
+}  // namespace omicsieve::knockoffs

@@ -1,0 +1,108 @@
+#include "omicsieve/knockoffs.hpp"
+
+#include <algorithm>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/parallel.hpp"
+#include "knockoffs/model.hpp"
+
+namespace omicsieve {
+namespace {
+
+using core::Dense;
+using core::DenseF;
+using core::Op;
+
+Matrix allocate(Index rows, Index genes, Index knockoffs) {
+  core::require_memory(12.0 * rows * genes * (knockoffs + 1), "the knockoffs");
+  return {rows, genes * knockoffs};
+}
+
+Eigen::Map<Dense> as_dense(Matrix& matrix) {
+  return {matrix.values.data(), matrix.rows, matrix.cols};
+}
+
+}  // namespace
+
+KnockoffModel::KnockoffModel(MatrixView x, MatrixView covariates, const KnockoffOptions& options,
+                             const Control& control) {
+  const core::CallScope scope(control);
+  model_ = std::make_shared<const knockoffs::Model>(x, covariates, options);
+}
+
+Matrix KnockoffModel::sample(Index knockoffs, std::uint64_t seed, const Control& control) const {
+  const core::CallScope scope(control);
+  const knockoffs::Model& model = *model_;
+  const knockoffs::Sampler& sampler = model.sampler(knockoffs);
+  const Index fixed = model.basis.cols(), factors = model.factors();
+  Matrix result = allocate(model.samples(), model.genes(), knockoffs);
+  auto columns = as_dense(result);
+  sampler.draw(sampler.means(model.residuals()), {seed, 0}, [&](Index gene, const auto& drawn) {
+    for (Index copy = 0; copy < knockoffs; ++copy) {
+      auto column = columns.col(copy * model.genes() + gene);
+      column.head(fixed) = model.covariate_part.col(gene);
+      column.segment(fixed, factors) = model.coordinates.col(gene).head(factors).cast<double>();
+      column.tail(drawn.rows()) = drawn.col(copy).template cast<double>();
+      column.tail(factors + drawn.rows()) *= model.lengths[gene];
+    }
+  });
+  model.to_samples(columns);
+  return result;
+}
+
+Matrix KnockoffModel::sample_new(MatrixView x, Index knockoffs, std::uint64_t seed,
+                                 const Control& control) const {
+  const core::CallScope scope(control);
+  const knockoffs::Model& model = *model_;
+  core::require(model.basis.cols() == 1, "a model with covariates has no knockoffs of new samples");
+  core::require(x.rows > 0 && x.cols == model.genes(), "x is ", x.rows, " x ", x.cols,
+                ", but the model has ", model.genes(), " genes");
+  core::require_finite(x, "x");
+  const knockoffs::Sampler& sampler = model.sampler(knockoffs);
+  Matrix result = allocate(x.rows, x.cols, knockoffs);
+
+  // The reflection sends the intercept's unit vector to minus the first axis.
+  const Eigen::RowVectorXd centres = -model.basis(0, 0) * model.covariate_part;
+  const core::Vector scales = (model.lengths.array() > 0).select(model.lengths.cwiseInverse(), 0);
+  const Dense values = core::to_dense(x);
+  Dense residuals = (values.rowwise() - centres) * scales.asDiagonal();
+  if (model.factors() > 0) {
+    const Dense loadings =
+        model.coordinates.topRows(model.factors()).cast<double>().rowwise().normalized();
+    const Dense scores = core::product(residuals, Op::none, loadings, Op::transpose);
+    core::gemm(scores, Op::none, loadings, Op::none, residuals, -1, 1);
+  }
+  auto columns = as_dense(result);
+  const DenseF means = sampler.means(residuals.cast<float>());
+  sampler.draw(means, {seed, 0}, [&](Index gene, const auto& drawn) {
+    for (Index copy = 0; copy < knockoffs; ++copy) {
+      columns.col(copy * x.cols + gene) =
+          values.col(gene) +
+          model.lengths[gene] * (drawn.col(copy).template cast<double>() - residuals.col(gene));
+    }
+  });
+  return result;
+}
+
+std::vector<double> KnockoffModel::separation(Index knockoffs, const Control& control) const {
+  const core::CallScope scope(control);
+  const core::Vector shares = model_->residuals().colwise().squaredNorm().cast<double>();
+  return core::to_values(model_->sampler(knockoffs).separation().cwiseProduct(shares));
+}
+
+std::vector<double> KnockoffModel::diagnostic(const Control& control) const {
+  const core::CallScope scope(control);
+  return core::to_values(model_->diagnostic());
+}
+
+KnockoffSummary KnockoffModel::summary() const {
+  KnockoffSummary summary{model_->factors(), static_cast<Index>(model_->blocks.size()), 0,
+                          model_->groups, model_->twins};
+  for (const knockoffs::Block& block : model_->blocks) {
+    summary.largest_block = std::max<Index>(summary.largest_block, block.genes.size());
+  }
+  return summary;
+}
+
+}  // namespace omicsieve

@@ -1,0 +1,159 @@
+#include "knockoffs/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+#include "knockoffs/tune.hpp"
+
+namespace omicsieve::knockoffs {
+namespace {
+
+constexpr double kTwinCorrelation = 0.99;
+constexpr Index kMostKnockoffs = 1000;
+// Blocks alone are tried up to this many genes, and kept if their diagnostic stays below kAdequate.
+constexpr Index kMostGenesWithoutFactors = 2000;
+constexpr double kAdequate = 0.1;
+
+}  // namespace
+
+Model::Model(MatrixView x, MatrixView covariates, const KnockoffOptions& options) {
+  core::require(!x.empty(), "x has no samples or no genes");
+  core::require_finite(x, "x");
+  core::require(options.entropy_factor > 0 && std::isfinite(options.entropy_factor),
+                "entropy_factor must be positive, not ", options.entropy_factor);
+  core::require_memory(24.0 * x.rows * x.cols, "the knockoff model");
+  separation_.method = options.separation;
+  separation_.entropy_factor = TUNE("fac", options.entropy_factor);
+  separation_.tolerance = 1e-3;  // Any feasible s gives valid knockoffs.
+
+  basis = covariate_basis(covariates, x.rows);
+  covariate_rotation_ = Rotation(basis);
+  core::Dense columns = standardize(x);
+  coordinates = columns.cast<float>();
+  find_groups(options);
+  if (options.covariance == Covariance::factor) {
+    fit_factors_and_blocks(std::move(columns));
+    return;
+  }
+  blocks.push_back(options.covariance == Covariance::given ? given_covariance(options.given, x.cols)
+                                                           : ledoit_wolf(coordinates));
+  find_pairs(coordinates);
+}
+
+core::Dense Model::standardize(MatrixView x) {
+  const Index fixed = basis.cols(), rows = x.rows - fixed;
+  core::Dense columns(rows, x.cols);
+  covariate_part.resize(fixed, x.cols);
+  lengths.resize(x.cols);
+  core::parallel_tiles(x.cols, 64, [&](Index first, Index count) {
+    core::Dense tile = core::to_dense(columns_of(x, first, count));
+    covariate_rotation_.apply(tile);
+    covariate_part.middleCols(first, count) = tile.topRows(fixed);
+    for (Index j = 0; j < count; ++j) {
+      const double scale = inverse_length(tile.col(j), fixed);
+      lengths[first + j] = scale > 0 ? 1 / scale : 0;
+      columns.col(first + j) = scale * tile.col(j).tail(rows);
+    }
+  });
+  return columns;
+}
+
+void Model::find_groups(const KnockoffOptions& options) {
+  core::require(options.groups.empty() || options.groups.size == genes(), "groups has ",
+                options.groups.size, " labels, but there are ", genes(), " genes");
+  core::require(options.group_correlation > 0 && options.group_correlation <= 1,
+                "group_correlation must be above 0 and at most 1, not ", options.group_correlation);
+  groups.resize(genes());
+  std::iota(groups.begin(), groups.end(), 0);
+  if (!options.groups.empty()) {
+    groups = renumber(options.groups);
+  } else if (options.group_correlation < 1) {
+    groups = merge(groups, strong_pairs(coordinates, options.group_correlation),
+                   block_limit(coordinates.rows(), genes()));
+  }
+  group_count_ = 1 + *std::max_element(groups.begin(), groups.end());
+}
+
+/// The pairs correlated beyond chance. Notes the twins among them.
+std::vector<Pair> Model::find_pairs(const core::DenseF& columns) {
+  const double chance = chance_correlation(columns.rows(), genes());
+  std::vector<Pair> pairs = strong_pairs(columns, chance);
+  twins.assign(genes(), -1);
+  for (const Pair& pair : pairs) {
+    if (std::abs(coordinates.col(pair.first).dot(coordinates.col(pair.second))) < kTwinCorrelation) {
+      continue;
+    }
+    if (twins[pair.first] < 0) twins[pair.first] = pair.second;
+    if (twins[pair.second] < 0) twins[pair.second] = pair.first;
+  }
+  return pairs;
+}
+
+void Model::fit_factors_and_blocks(core::Dense columns) {
+  const Index limit = block_limit(columns.rows(), genes());
+  const auto fit_blocks = [&](const core::DenseF& residuals) {
+    blocks = estimate_blocks(residuals, merge(groups, find_pairs(residuals), limit));
+  };
+  if (genes() <= kMostGenesWithoutFactors) {
+    fit_blocks(coordinates);
+    diagnostic_ = diagnostic();
+    if (diagnostic_.mean() < TUNE("adequate", kAdequate)) return;
+    diagnostic_.resize(0);
+  }
+  Factors found = find_factors(columns);
+  factor_variances = found.variances;
+  residual_variance = found.next_variance;
+  factor_rotation_ = Rotation(std::move(found.scores));
+  factor_rotation_.apply(columns);
+  coordinates = columns.cast<float>();
+  columns.resize(0, 0);
+  fit_blocks(unit_residuals());
+}
+
+core::DenseF Model::unit_residuals() const {
+  core::DenseF columns = residuals();
+  for (Index gene = 0; gene < genes(); ++gene) columns.col(gene).normalize();
+  return columns;
+}
+
+core::Vector Model::diagnostic() const {
+  return diagnostic_.size() > 0 ? diagnostic_ : excess_correlation(unit_residuals(), blocks);
+}
+
+core::Vector Model::to_coordinates(core::Vector values) const {
+  covariate_rotation_.apply(values);
+  core::Vector rest = values.tail(coordinates.rows());
+  factor_rotation_.apply(rest);
+  return rest;
+}
+
+void Model::to_samples(core::DenseRef columns) const {
+  factor_rotation_.undo(columns.bottomRows(coordinates.rows()));
+  covariate_rotation_.undo(columns);
+}
+
+const Sampler& Model::sampler(Index knockoffs) const {
+  core::require(knockoffs >= 1 && knockoffs <= kMostKnockoffs,
+                "the number of knockoffs a gene must be from 1 to ", kMostKnockoffs, ", not ",
+                knockoffs);
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (const auto& kept = samplers_[knockoffs]) return *kept;
+  }
+  // Built outside the lock: it is slow, and its callbacks may use this model.
+  SeparationOptions options = separation_;
+  options.knockoffs = knockoffs;
+  const core::Vector spreads = residuals().colwise().norm().transpose().cast<double>() /
+                               std::sqrt(residuals().rows());
+  auto built = std::make_unique<Sampler>(blocks, groups, spreads, options);
+  const std::lock_guard<std::mutex> lock(mutex_);
+  auto& kept = samplers_[knockoffs];
+  if (!kept) kept = std::move(built);
+  return *kept;
+}
+
+}  // namespace omicsieve::knockoffs

@@ -1,0 +1,38 @@
+// What a gene network says about a fit. With A the normalized adjacency of absolute weights, a gene's
+// neighbourhood is its row of A + A² without the diagonal, which is applied and never formed.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace omicsieve::knockoffs {
+
+class Neighbourhoods {
+ public:
+  /// Borrows the Laplacian, which may be empty, and checks it.
+  Neighbourhoods(SparseView laplacian, Index genes);
+
+  SparseView laplacian() const { return laplacian_; }
+
+  /// Each gene's neighbourhood mean of `values`, drawn to the overall mean where it has few edges.
+  core::Vector average(const core::Vector& values) const;
+
+  /// From 0 to 1: how clearly large `sizes` lie closer together than in a random placement.
+  double trust(const core::Vector& sizes) const;
+
+  /// b'Ab / b'b with signed weights: 1 if the Laplacian does not penalize b at all.
+  double smoothness(const core::Vector& coefficients) const;
+
+ private:
+  core::Vector step(const core::Vector& values) const;
+  core::Vector gather(const core::Vector& values) const;
+
+  SparseView laplacian_;
+  core::Vector returns_;       // The diagonal of A².
+  core::Vector inverse_mass_;  // Of each neighbourhood.
+  double null_spread_ = 0;     // Of trust()'s statistic, for independent values of variance 1.
+};
+
+}  // namespace omicsieve::knockoffs

@@ -1,0 +1,36 @@
+#include "knockoffs/outcome.hpp"
+
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "grace/training_set.hpp"
+#include "knockoffs/model.hpp"
+
+namespace omicsieve::knockoffs {
+
+core::Vector outcome_residual(const Outcome& outcome, const core::Dense& basis) {
+  const Index samples = basis.rows();
+  GraceProblem problem = as_problem(outcome);
+  problem.x = MatrixView::column_major(basis.data(), samples, basis.cols());
+  grace::check_problem(problem);
+
+  core::Vector residual = core::to_vector(outcome.y);
+  if (outcome.family != Family::continuous) {
+    // The solver fits the unpenalized columns as it starts. The first one stands in for a gene.
+    const Index terms = basis.cols() - (outcome.family == Family::survival ? 1 : 0);
+    core::Dense columns(samples, 1 + terms);
+    columns.col(0).setZero();
+    columns.rightCols(terms) = basis.rightCols(terms);
+    const auto loss = grace::make_loss(outcome.family, outcome.y, outcome.event);
+    residual = grace::Solver<double>({columns.data(), samples, samples, 1, 1, terms}, *loss).residual();
+  }
+  const double before = residual.stableNorm();
+  core::project_out(basis, residual);
+  const double length = residual.stableNorm();
+  core::require(length > kNegligible * before,
+                "the outcome is constant, or the covariates explain all of it");
+  return residual / length;
+}
+
+}  // namespace omicsieve::knockoffs

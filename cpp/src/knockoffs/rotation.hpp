@@ -1,0 +1,32 @@
+// Knockoffs share the genes' parts along the covariates and the factors. In coordinates whose first
+// axes span those, noise is drawn for the other axes alone, and nothing needs projecting.
+#pragma once
+
+#include "core/types.hpp"
+
+namespace omicsieve::knockoffs {
+
+/// An orthogonal matrix Q, kept as Householder reflections: Q = I - V T V'.
+class Rotation {
+ public:
+  Rotation() = default;
+  /// Q's first columns are, up to sign, the orthonormal columns of `basis`.
+  explicit Rotation(core::Dense basis);
+
+  /// How many columns the basis had.
+  Index rank() const { return reflectors_.cols(); }
+
+  /// a = Q'a.
+  void apply(core::DenseRef a) const;
+  /// a = Qa.
+  void undo(core::DenseRef a) const;
+
+ private:
+  core::Dense reflectors_;  // V
+  core::Dense weighted_;    // VT
+};
+
+/// An orthonormal basis of an intercept and the covariates.
+core::Dense covariate_basis(MatrixView covariates, Index samples);
+
+}  // namespace omicsieve::knockoffs

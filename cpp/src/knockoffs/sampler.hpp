@@ -1,0 +1,52 @@
+// Draws κ knockoffs a gene, block by block. With correlation S, separation D and a = (κ + 1)/κ,
+// knockoff l of a row e is e(I - S⁻¹D) + N + (ε_l - mean ε)√D, where N ~ N(0, aD - DS⁻¹D) is common
+// to the κ copies (Gimenez and Zou, 2019).
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/random.hpp"
+#include "core/types.hpp"
+#include "knockoffs/covariance.hpp"
+#include "omicsieve/separation.hpp"
+
+namespace omicsieve::knockoffs {
+
+class Sampler {
+ public:
+  /// `spreads` are the genes' standard deviations.
+  Sampler(const std::vector<Block>& blocks, const Labels& groups, const core::Vector& spreads,
+          const SeparationOptions& options);
+
+  Index knockoffs() const { return knockoffs_; }
+  /// The diagonal of D.
+  const core::Vector& separation() const { return separation_; }
+
+  /// The knockoffs' expected values for these rows, a column a gene.
+  core::DenseF means(core::ConstDenseFRef residuals) const;
+
+  /// Receives one gene's knockoffs, a column each. It may be called on several threads at once.
+  using Sink = std::function<void(Index gene, core::ConstDenseFRef knockoffs)>;
+  void draw(const core::DenseF& means, const core::RandomStream& stream, const Sink& sink) const;
+
+ private:
+  /// Each matrix multiplies a block's columns from the right.
+  struct Part {
+    std::vector<Index> genes;
+    core::DenseF shrinkage;  // I - S⁻¹D
+    core::DenseF common;     // Turns the sum of the κ normals into N.
+    core::DenseF contrast;   // √D, or its diagonal as one column.
+  };
+
+  Part make_part(const Block& block, const Labels& groups, const core::Vector& spreads,
+                 const SeparationOptions& options);
+  void draw_part(const Part& part, const core::DenseF& means, core::RandomStream stream,
+                 std::vector<float>& space, const Sink& sink) const;
+
+  Index knockoffs_;
+  core::Vector separation_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace omicsieve::knockoffs

@@ -1,0 +1,192 @@
+"""From many knockoff draws to one selection. A "gene" here may be a group of genes."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omicsieve.io.messages import count
+
+from .draws import Drawer, knockoff_threshold
+from .grace import Floats
+from .settings import Settings
+
+Mask = NDArray[np.bool_]
+
+_SECOND_VOTE_DRAWS = 11
+_LEAST_QUANTILE = 0.05  # Of those that the adaptive quantile tries.
+_THEOREM = "holds the FDR in finite samples, if the Gaussian model of the genes is true"
+_NO_CONTROL = "None. With offset=0 the FDR is not controlled, and even pure noise gives selections."
+
+
+class Verdict(NamedTuple):
+    """An entry for each gene, and the sentences that go with them."""
+
+    selected: Mask
+    frequency: Floats
+    explanation: str
+    guarantee: str
+    scores: dict[str, Floats]
+
+
+def _fewest(copies: int, fdr: float) -> int:
+    """The fewest genes that a draw can select, other than none."""
+    return math.ceil(1 / (copies * fdr) - 1e-9)
+
+
+def _poll(drawer: Drawer, sets: list[int], draws: int) -> Floats:
+    """Each gene's highest share of the draws of any set, where a set has one number of knockoffs.
+
+    A set ends early when its remaining draws could not change any gene's majority.
+    """
+    first = min(draws, (draws // 2 + 2) // 2 * 2)  # A majority, made even to share among threads.
+    made = drawer.draw([copies for copies in sets[::-1] for _ in range(first)])
+    open_sets = []
+    for copies in sets[::-1]:
+        votes = made.selected[made.copies == copies].sum(axis=0)
+        if ((2 * votes <= draws) & (2 * (votes + draws - first) > draws)).any():
+            open_sets.append(copies)
+    if open_sets:
+        made = drawer.draw([copies for copies in open_sets for _ in range(draws - first)])
+    selected = made.selected
+    return np.max([selected[made.copies == copies].mean(axis=0) for copies in sets], axis=0)
+
+
+def _second_vote_copies(fdr: float, entries: int) -> int:
+    """Enough knockoffs to select one gene, but at most 50 and, past 10, 2 GB of them."""
+    return min(_fewest(1, fdr), 50, max(10, 500_000_000 // entries))
+
+
+def vote(drawer: Drawer, settings: Settings) -> Verdict:
+    """Select the genes that more than half of a set's draws select."""
+    guarantee = (
+        f"Each draw {_THEOREM}. The vote over draws has no such theorem; its FDR is measured."
+    )
+    frequency = _poll(drawer, settings.copies, settings.draws)
+    copies = max(settings.copies)
+    sets = " or ".join(map(str, settings.copies))
+    explanation = f"Each was selected by more than half of the draws with {sets} knockoffs a gene."
+    more = _second_vote_copies(settings.fdr, len(drawer.outcome.y) * len(frequency))
+    if settings.second_vote and frequency.max() <= 0.5 and more > copies:
+        second = _poll(drawer, [more], min(settings.draws, _SECOND_VOTE_DRAWS))
+        explanation = (
+            f"The first vote selected nothing, as its draws need {_fewest(copies, settings.fdr)} "
+            f"genes or more. These won a second vote, with {more} knockoffs a gene."
+        )
+        frequency, copies = np.maximum(frequency, second), more
+    if frequency.max() <= 0.5:
+        explanation = (
+            f"No gene was selected by more than half of the draws; the best reached "
+            f"{frequency.max():.0%}. {_why_nothing(copies, settings.fdr)}"
+        )
+    return Verdict(frequency > 0.5, frequency, explanation, guarantee, {})
+
+
+def _why_nothing(copies: int, fdr: float) -> str:
+    return (
+        f"With {count(copies, 'knockoff')} a gene, at least {count(_fewest(copies, fdr), 'gene')} "
+        "must rank above nearly every knockoff of every gene. The signal may be absent, too weak "
+        "for this many samples, or shared among genes too alike to tell apart (see groups='auto')."
+    )
+
+
+def _step_up(p_values: Floats, level: float) -> Mask:
+    """Benjamini and Hochberg's rule."""
+    ordered = np.sort(p_values)
+    bounds = level * np.arange(1, len(ordered) + 1) / len(ordered)
+    passing = ordered[ordered <= bounds * (1 + 1e-12)]
+    return p_values <= passing.max(initial=-1)
+
+
+def e_values(statistics: Floats, copies: int) -> Floats:
+    """The mean over draws (rows) of genes × copies × [the gene wins before the first loss]."""
+    first_loss = -statistics.min(axis=1, keepdims=True, initial=0)
+    return statistics.shape[1] * copies * (statistics > first_loss).mean(axis=0)
+
+
+def by_e_value(drawer: Drawer, settings: Settings) -> Verdict:
+    """Average e-values over the draws, and apply e-BH."""
+    (copies,) = settings.copies
+    draws = drawer.draw([copies] * settings.draws)
+    evidence = e_values(draws.statistics, copies)
+    selected = _step_up(1 / np.maximum(evidence, 1e-300), settings.fdr)
+    explanation = (
+        f"They pass e-BH on e-values averaged over {count(settings.draws, 'draw')}."
+        if selected.any()
+        else f"No e-value passes e-BH. {_why_nothing(copies, settings.fdr)}"
+    )
+    guarantee = f"The whole procedure {_THEOREM}."
+    frequency = draws.selected.mean(axis=0)
+    return Verdict(selected, frequency, explanation, guarantee, {"e_value": evidence})
+
+
+def quantile_p_values(
+    statistics: Floats, copies: int, offset: int, quantile: float | str
+) -> Floats:
+    """Turn each draw (row) into p-values, and aggregate them by a quantile over that quantile."""
+    draws, genes = statistics.shape
+    as_extreme = [np.searchsorted(np.sort(row), -row, side="right") for row in statistics]
+    p_values = np.where(statistics > 0, (offset + np.array(as_extreme)) / (copies * genes), 1)
+    if not isinstance(quantile, str):
+        return np.minimum(1, np.quantile(p_values, quantile, axis=0) / quantile)
+    levels = np.arange(1, draws + 1) / draws
+    ratios = (np.sort(p_values, axis=0) / levels[:, None])[levels >= _LEAST_QUANTILE]
+    return np.minimum(1, (1 - math.log(_LEAST_QUANTILE)) * ratios.min(axis=0))
+
+
+def by_quantile(drawer: Drawer, settings: Settings) -> Verdict:
+    """The paper's aggregation of multiple knockoffs."""
+    (copies,) = settings.copies
+    draws = drawer.draw([copies] * settings.draws)
+    p_values = quantile_p_values(draws.statistics, copies, settings.offset, settings.quantile)
+    level = settings.fdr
+    if settings.correction == "by":
+        level /= (1 / np.arange(1, len(p_values) + 1)).sum()
+    selected = _step_up(p_values, level)
+    rule = (
+        f"{settings.correction.upper()} on the {settings.quantile} quantile of "
+        f"{count(settings.draws, 'draw')}"
+    )
+    explanation = f"They pass {rule}."
+    if not selected.any():
+        explanation = f"No gene passes {rule}."
+        if settings.offset:
+            quantile = settings.quantile
+            share = 1 / (1 - math.log(_LEAST_QUANTILE)) if isinstance(quantile, str) else quantile
+            explanation += (
+                f" This rule selects at least {count(_fewest(copies, level * share), 'gene')} or "
+                "none; the default, aggregation='vote', can select a single one."
+            )
+    guarantee = f"Each draw {_THEOREM}. The quantile over draws has no theorem at this level."
+    return Verdict(
+        selected,
+        draws.selected.mean(axis=0),
+        explanation,
+        guarantee if settings.offset else _NO_CONTROL,
+        {"p_value": p_values},
+    )
+
+
+def single(drawer: Drawer, settings: Settings) -> Verdict:
+    """The knockoff filter on one draw."""
+    (copies,) = settings.copies
+    (statistics,) = drawer.draw([copies]).statistics
+    threshold = knockoff_threshold(statistics, settings.fdr, copies=copies, offset=settings.offset)
+    selected = statistics >= threshold
+    explanation = (
+        "They pass the filter of one draw, so another seed may give other genes."
+        if selected.any()
+        else f"No gene passes the filter of this one draw. {_why_nothing(copies, settings.fdr)}"
+    )
+    guarantee = f"The draw {_THEOREM}." if settings.offset else _NO_CONTROL
+    return Verdict(selected, selected.astype(np.float64), explanation, guarantee, {})
+
+
+AGGREGATIONS: dict[str, Callable[[Drawer, Settings], Verdict]] = {
+    "vote": vote,
+    "evalue": by_e_value,
+    "quantile": by_quantile,
+    "single": single,
+}

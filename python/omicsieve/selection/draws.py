@@ -1,0 +1,144 @@
+"""Knockoff draws for one outcome, and the steps of a draw for knockoffs made elsewhere."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from omicsieve.io.study import Study, align
+from omicsieve.runtime import Control, control
+
+from . import _native
+from .grace import PAPER_GRID, Floats, numbers
+from .network import match_network
+from .settings import Settings, one_of, whole_number
+
+
+class Outcome(NamedTuple):
+    """The fields of the compiled library's Outcome."""
+
+    y: Floats
+    family: _native.Family
+    event: Floats | None
+
+    @classmethod
+    def of(cls, study: Study) -> "Outcome":
+        """The study's outcome."""
+        return cls(study.y, _native.Family.__members__[study.family], study.event)
+
+    def take(self, rows: NDArray[np.intp]) -> "Outcome":
+        """The outcome of these samples."""
+        return Outcome(self.y[rows], self.family, None if self.event is None else self.event[rows])
+
+
+class Draws(NamedTuple):
+    """A row for each draw. ``statistics`` has a column a group, and ``effects`` one a gene."""
+
+    copies: NDArray[np.int64]
+    statistics: Floats
+    effects: Floats
+    thresholds: Floats
+    trust: Floats
+
+    @property
+    def selected(self) -> NDArray[np.bool_]:
+        """What each draw selects on its own."""
+        return self.statistics >= self.thresholds[:, None]
+
+
+@dataclass
+class Drawer:
+    """Makes draws on request, each from a random stream of its own, and keeps them."""
+
+    model: _native.KnockoffModel
+    representatives: NDArray[np.intp]  # A gene of each group.
+    outcome: Outcome
+    laplacian: Any
+    grid: list[list[float]]
+    settings: Settings
+    control: Control
+    batches: list[Draws] = field(default_factory=list)
+
+    def draw(self, copies: list[int]) -> Draws:
+        """Add a draw for each entry, with that many knockoffs a gene. Returns all draws so far."""
+        statistics, effects, thresholds, trust = _native.knockoff_draws(
+            self.model,
+            self.outcome,
+            self.settings.fdr,
+            copies,
+            self.settings.rng,
+            sum(len(batch.copies) for batch in self.batches),
+            self.laplacian,
+            self.grid,
+            self.control,
+        )
+        statistics = statistics.T[:, self.representatives]
+        self.batches.append(Draws(np.array(copies), statistics, effects.T, thresholds, trust))
+        return self.draws
+
+    @property
+    def draws(self) -> Draws:
+        """All draws so far."""
+        return Draws(*map(np.concatenate, zip(*self.batches, strict=True)))
+
+
+def penalty_grid(penalties: Any, outcome: Outcome) -> list[list[float]]:
+    """The l1, l_graph and l2 that the paper's draws cross-validate."""
+    grid = dict(PAPER_GRID)
+    if isinstance(penalties, Mapping):
+        for name, values in penalties.items():
+            grid[one_of(name, "a key of penalties", grid)] = numbers(values, name, 1)
+    elif one_of(penalties, "penalties, unless it is a mapping,", ["paper", "auto"]) == "auto":
+        # From the outcome alone: a grid tuned to the real genes would tell them from knockoffs.
+        variance = outcome.y.var() if outcome.event is None else outcome.event.mean()
+        grid["l1"] = 2 * np.sqrt(len(outcome.y) * variance) * np.geomspace(4, 0.25, 19)
+    return [values.tolist() for values in grid.values()]
+
+
+def knockoff_statistics(
+    X: Any,
+    knockoffs: Any,
+    y: Any,
+    network: Any = None,
+    *,
+    family: str = "auto",
+    n_jobs: int | None = None,
+) -> Floats:
+    """One draw's statistic for each gene, from your own knockoffs.
+
+    It is positive where the gene leads its knockoffs, and negative where a knockoff leads.
+
+    Args:
+        X: Samples by genes, with nothing missing.
+        knockoffs: The same shape as X, or several such matrices side by side.
+        y: The outcome, or (time, event).
+        network: As in `select`.
+        family: As in `select`.
+        n_jobs: The most threads to use.
+    """
+    if isinstance(X, pd.DataFrame) and not isinstance(knockoffs, pd.DataFrame):
+        knockoffs = pd.DataFrame(numbers(knockoffs, "knockoffs", 2)).set_axis(X.index)
+    study = align(y, {"X": X, "knockoffs": knockoffs}, family=family)
+    laplacian = match_network(network, study.features[0]).laplacian
+    real, copies = study.arrays
+    return _native.knockoff_statistics(real, copies, Outcome.of(study), laplacian, control(n_jobs))
+
+
+def knockoff_threshold(
+    statistics: ArrayLike, fdr: float = 0.1, *, copies: int = 1, offset: int = 1
+) -> float:
+    """The knockoff filter: select the genes whose statistic is at least the value returned.
+
+    That is the least t > 0 with (offset + #{W ≤ -t}) / (copies · #{W ≥ t}) ≤ fdr, or infinity.
+
+    Args:
+        statistics: W, one a gene.
+        fdr: The false discovery rate to hold.
+        copies: Knockoffs a gene.
+        offset: 1, or 0 for a looser rule that does not control the false discovery rate.
+    """
+    values = numbers(statistics, "statistics", 1)
+    return _native.knockoff_threshold(values, fdr, whole_number(copies, "copies"), offset)

@@ -1,0 +1,106 @@
+"""The options of `select`, checked and with their defaults settled."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+MOST_DRAWS = 10_000
+MOST_KNOCKOFFS = 1000
+_DEFAULT_KNOCKOFFS = {"vote": [1, 2], "evalue": [2], "quantile": [1], "single": [1]}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How the draws are made and aggregated. `select` describes the fields."""
+
+    fdr: float
+    method: str
+    aggregation: str
+    draws: int
+    copies: list[int]
+    second_vote: bool
+    quantile: float | str
+    correction: str
+    offset: int
+    rng: int
+
+
+def one_of(value: Any, name: str, choices: Collection[str]) -> str:
+    """``value``, if it is among the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def whole_number(value: Any, name: str, most: float = np.inf) -> int:
+    """``value``, if it is a whole number from 1 to ``most``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        limit = "of at least 1" if most == np.inf else f"from 1 to {most:,}"
+        raise ValueError(f"{name} must be a whole number {limit}, not {value!r}")
+    return int(value)
+
+
+def proportion(value: Any, name: str) -> float:
+    """``value``, if it lies strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}")
+    return float(value)
+
+
+def as_seed(rng: Any) -> int:
+    """A seed as it is; a new one from a NumPy generator or, for None, from the system."""
+    if isinstance(rng, Integral) and 0 <= int(rng) < 2**64:
+        return int(rng)
+    if isinstance(rng, np.random.RandomState):
+        return int(rng.randint(2**53, dtype=np.int64))
+    if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
+        return int(np.random.default_rng(rng).integers(2**53))
+    raise ValueError(f"rng must be a seed from 0 to 2**64 - 1, a generator or None, not {rng!r}")
+
+
+def settle(
+    *,
+    fdr: Any,
+    method: Any,
+    aggregation: Any,
+    draws: Any,
+    copies: Any,
+    quantile: Any,
+    correction: Any,
+    offset: Any,
+    rng: Any,
+) -> Settings:
+    """Check these arguments of `select`, and fill in the defaults that depend on the others."""
+    paper = one_of(method, "method", ["adaptive", "paper"]) == "paper"
+    if aggregation is None:
+        aggregation = "quantile" if paper else "vote"
+    one_of(aggregation, "aggregation", _DEFAULT_KNOCKOFFS)
+    single = aggregation == "single"
+    draws = (1 if single else 25) if draws is None else whole_number(draws, "draws", MOST_DRAWS)
+    if single and draws != 1:
+        raise ValueError(f"aggregation='single' makes one draw, not draws={draws}")
+    if offset not in (0, 1):
+        raise ValueError(f"offset must be 0 or 1, not {offset!r}")
+    if offset == 0 and aggregation not in ("quantile", "single"):
+        raise ValueError("offset=0 applies only to aggregation='quantile' or 'single'")
+    if copies is not None:
+        sets = [whole_number(copies, "copies", MOST_KNOCKOFFS)]
+    else:
+        sets = [1] if paper else _DEFAULT_KNOCKOFFS[aggregation]
+    return Settings(
+        fdr=proportion(fdr, "fdr"),
+        method=method,
+        aggregation=aggregation,
+        draws=draws,
+        copies=list(sets),
+        second_vote=aggregation == "vote" and copies is None and not paper,
+        quantile=quantile
+        if quantile == "adaptive"
+        else proportion(quantile, "quantile, unless it is 'adaptive',"),
+        correction=one_of(correction, "correction", ["bh", "by"]),
+        offset=int(offset),
+        rng=as_seed(rng),
+    )
