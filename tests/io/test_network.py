@@ -1,3 +1,5 @@
+import gzip
+
 import networkx as nx
 import pandas as pd
 import pytest
@@ -80,6 +82,14 @@ def test_string_scores_cutoff_and_id_map(save, cutoff):
     assert [row[2] for row in rows(save(STRING))] == [0.9, 0.4]
     info = save("#string_protein_id\tpreferred_name\tsize\n9606.P1\tAR\t1\n9606.P2\tERG\t2\n", "i")
     assert rows(save(STRING), min_score=cutoff, id_map=info) == [["AR", "ERG", 0.9]]
+
+
+def test_a_large_string_file_is_streamed_to_the_same_result(save, monkeypatch):
+    expected = rows(save(STRING))
+    monkeypatch.setattr("omicsieve.io.edge_lists._STREAM_ABOVE_BYTES", 0)
+    assert rows(save(gzip.compress(STRING.encode()), "links.txt.gz")) == expected
+    with pytest.raises(ValueError, match="damaged or incomplete"):
+        rows(save(STRING[:-8]))
 
 
 def test_kgml_file_and_folder(save, tmp_path):

@@ -118,7 +118,6 @@ class RunFolder:
         **report_parts: Any,
     ) -> None:
         """Print the result, and write it with its tables, report and record."""
-        print(result)
         (self.path / RECORD).unlink(missing_ok=True)
         storage.save(result, self.path)
         written = [storage.RESULT_FILE]
@@ -150,4 +149,6 @@ class RunFolder:
             "outputs": written,
         }
         storage.write_text(self.path / RECORD, json.dumps(record, indent=2, default=int) + "\n")
+        # Last, so that a closed pipe, as under `| head`, costs no result.
+        print(result)
         print(f"\nWrote {', '.join([*written, RECORD])} to {self.path}")

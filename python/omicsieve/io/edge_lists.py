@@ -3,7 +3,11 @@
 import csv
 import io
 import re
+import zlib
+from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +16,7 @@ from .labels import NO_ID, SUMMARY_ROW
 from .messages import count, examples
 from .missing import MISSING_NUMBER
 from .numbers import choose_decimal, is_number, parse_numbers
-from .sheet import Sheet, commented_header, extent, open_sheet, suffix_of, title_rows
+from .sheet import Sheet, commented_header, extent, first_bytes, open_sheet, suffix_of, title_rows
 
 _NODE = (
     r"(?:gene|node|protein|symbol|interactor|participant|preferred.?name|item.?id|name|id|v|x)s?"
@@ -26,6 +30,8 @@ _WEIGHT = re.compile(
 )
 _NOT_WEIGHT = re.compile(r".*(?:pubmed|pmid|year|p.?val|_id).*|id|p|fdr", re.IGNORECASE)
 _RELATION = re.compile(r"[a-z][a-z_ -]+|[-<>|]+|[-+]?1")
+_STRING_BULK = re.compile(rb"protein1 protein2 [\w ]*combined_score\r?\n")
+_STREAM_ABOVE_BYTES = 2**20
 _STRING_SCORE = re.compile(r"combined.?score", re.IGNORECASE)
 
 
@@ -110,7 +116,7 @@ def _take_header(sheet: Sheet) -> list[str] | None:
     return header if has_header else None
 
 
-def _columns(sheet: Sheet, wanted: list[int]) -> list[list[str]]:
+def _columns(sheet: Sheet, wanted: list[int]) -> list[np.ndarray]:
     """Return the stripped cells of a few columns, quickly enough for millions of rows."""
     width = max(line.count(sheet.separator) for line in sheet.lines) + 1
     head = sheet.separator.join(map(str, range(max(width, max(wanted) + 1))))
@@ -124,12 +130,17 @@ def _columns(sheet: Sheet, wanted: list[int]) -> list[list[str]]:
         skipinitialspace=True,
         quoting=csv.QUOTE_MINIMAL,
     )
-    columns = (cells[str(at)].cat for at in wanted)
-    return [column.categories.str.strip().to_numpy()[column.codes].tolist() for column in columns]
+    return [_stripped(cells[str(at)]) for at in wanted]
 
 
-def _weights(sheet: Sheet, cells: list[str], rows: np.ndarray) -> np.ndarray:
-    codes, distinct = pd.factorize(np.array(cells, dtype=object)[rows])
+def _stripped(column: pd.Series) -> np.ndarray:
+    """Spell out a categorical column, with None where it has no id."""
+    labels = [label.strip() for label in column.cat.categories]
+    return np.array([*(None if text in NO_ID else text for text in labels), None])[column.cat.codes]
+
+
+def _weights(sheet: Sheet, cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    codes, distinct = pd.factorize(pd.Series(cells[rows], dtype=object).fillna(""))
     spellings = distinct.tolist()
     values, is_text = parse_numbers(
         spellings, choose_decimal(spellings, sheet.separator, sheet.name)
@@ -176,10 +187,12 @@ def _read_adjacency(sheet: Sheet, genes: list[str]) -> pd.DataFrame:
 
 def _drop_non_edges(sheet: Sheet) -> None:
     """Remove comments between the edges, and the node table that ends an extended SIF file."""
-    end = next(
-        (at for at, line in enumerate(sheet.lines) if "PARTICIPANT_TYPE" in line), len(sheet.lines)
-    )
-    kept = [at for at in range(end) if not sheet.lines[at].startswith("#")]
+    kept: Sequence[int] = range(len(sheet.lines))
+    if "PARTICIPANT" in sheet.lines[0]:
+        kept = list(takewhile(lambda at: "PARTICIPANT_TYPE" not in sheet.lines[at], kept))
+    kept = [at for at in kept if sheet.lines[at][0] != "#"]
+    if not kept:
+        raise ValueError(f"{sheet.name} holds no edges")
     if len(kept) < len(sheet.lines):
         sheet.lines = [sheet.lines[at] for at in kept]
         sheet.numbers = [sheet.numbers[at] for at in kept]
@@ -195,8 +208,21 @@ def _is_sif(rows: list[list[str]]) -> bool:
     )
 
 
+def _read_string_bulk(path: Path) -> pd.DataFrame:
+    """Read a whole organism's links, ten million rows or more, without holding their text."""
+    types: Any = {"protein1": "category", "protein2": "category", "combined_score": np.int16}
+    try:
+        links = pd.read_csv(path, sep=" ", usecols=list(types), dtype=types)
+    except (ValueError, OSError, EOFError, zlib.error) as error:
+        raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
+    genes = {"gene_a": _stripped(links["protein1"]), "gene_b": _stripped(links["protein2"])}
+    return each_pair_once(pd.DataFrame({**genes, "weight": links["combined_score"] / 1000}))
+
+
 def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
     """Return the edges in a text file or workbook, and whether it comes from STRING."""
+    if _STRING_BULK.match(first_bytes(path)) and path.stat().st_size > _STREAM_ABOVE_BYTES:
+        return _read_string_bulk(path), True
     sheet = open_sheet(path)
     sheet.notes = notes
     _drop_non_edges(sheet)
@@ -225,8 +251,7 @@ def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
             if line.count(",") >= len(header):
                 sheet.fit(row, sheet.split(line), len(header), pad=True)
     columns = _columns(sheet, [first, second] + ([] if weight is None else [weight]))
-    genes = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1]})
-    edges = genes.mask(genes.isin(NO_ID)).assign(weight=1.0)
+    edges = pd.DataFrame({"gene_a": columns[0], "gene_b": columns[1], "weight": 1.0})
     if weight is not None:
         complete = edges.notna().all(axis=1)
         edges.loc[complete, "weight"] = _weights(sheet, columns[2], np.flatnonzero(complete))

@@ -9,7 +9,7 @@ import pandas as pd
 from .edge_lists import each_pair_once
 from .labels import SYMBOL_COLUMN
 from .messages import count, optional_module
-from .sheet import existing, read_bytes, suffix_of
+from .sheet import existing, first_bytes, read_bytes, suffix_of
 
 _SUFFIXES = (".xml", ".kgml", ".graphml")
 Edge = tuple[str, str, float]
@@ -17,12 +17,7 @@ Edge = tuple[str, str, float]
 
 def is_xml(path: Path) -> bool:
     """Whether a file's extension or first characters say that it is XML."""
-    if suffix_of(path) in _SUFFIXES:
-        return True
-    if not existing(path).is_file():  # a pipe can be read only once
-        return False
-    with path.open("rb") as file:
-        return b"<?xml" in file.read(16)
+    return suffix_of(path) in _SUFFIXES or b"<?xml" in first_bytes(path)[:16]
 
 
 def _kgml_edges(pathway: ElementTree.Element) -> list[Edge]:

@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -65,6 +66,17 @@ def read_bytes(path: Path) -> bytes:
     except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
     return raw
+
+
+def first_bytes(path: Path) -> bytes:
+    """Return the start of a plain or gzipped file; nothing for a pipe, which reads only once."""
+    if not existing(path).is_file():
+        return b""
+    with path.open("rb") as file:
+        start = file.read(1024)
+    with suppress(zlib.error):
+        return zlib.decompressobj(wbits=31).decompress(start, 1024)
+    return start
 
 
 def _workbook_text(raw: bytes, name: str, sheet: str | None, notes: list[str]) -> str:
@@ -203,21 +215,24 @@ def open_sheet(path: PathLike, sheet: str | None = None) -> Sheet:
     notes: list[str] = []
     lines = read_lines(file, notes, sheet)
     _join_quoted(lines, file.name)
-    rows = [at for at, line in enumerate(lines) if not _BLANK.match(line)]
-    content = (at for at, row in enumerate(rows) if not _COMMENT.match(lines[row]))
+    # Most lines start with a letter or digit, which spares them the patterns.
+    odd = [at for at, line in enumerate(lines) if not line[:1].isalnum() or line[:4] == "sep="]
+    remarks = {at for at in odd if _COMMENT.match(lines[at])}
+    blank = {at for at in odd if _BLANK.match(lines[at])}
+    rows = [at for at in range(len(lines)) if at not in blank]
+    content = (at for at, row in enumerate(rows) if row not in remarks)
     first = next(content, None)
     if first is None:
         raise ValueError(f"{file.name} holds no table: it is empty or has only comments")
     comments, rows = [lines[row] for row in rows[:first]], rows[first:]
-    body = (lines[row] for row in rows if not _COMMENT.match(lines[row]))
+    body = (lines[row] for row in rows if row not in remarks)
     separator = _separator(list(islice(body, _PROBE_LINES)))
     # Further down, a line with cells is a row whose id happens to start like a comment.
-    rows = [
-        row for row in rows if not _COMMENT.match(lines[row]) or separator in lines[row].strip()
-    ]
+    if separator != " ":
+        remarks = {row for row in remarks if separator not in lines[row].strip()}
+    rows = [row for row in rows if row not in remarks] if remarks else rows
     if separator == " ":
         separator = "\t"
-        rows = [row for row in rows if not _COMMENT.match(lines[row])]
         comments = [_retab(line) for line in comments]
         lines = [_retab(line) for line in lines]
     numbers = [row + 1 for row in rows]

@@ -42,6 +42,7 @@ def path(model: Any, ax: Axes, *, top: int = 7) -> None:
     for at, gene in enumerate(named):
         ax.plot(penalties, coefficients[:, gene], color=PALETTE[at % len(PALETTE)])
     _mark_best(model, ax)
+    ax.set_xlim(right=penalties[-1] - 0.22 * np.ptp(penalties) - 0.01)  # room for the names
     style.name_points(
         ax, penalties[[-1] * len(named)], coefficients[-1, named], model.genes_[named]
     )

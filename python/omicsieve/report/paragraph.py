@@ -122,6 +122,11 @@ def _selection(result: Selection) -> list[str]:
     if "group" in result.table:
         sentences.append("Genes were selected in groups, and the error rate counts groups.")
     sentences += [_knockoffs(result), _fit(result), _aggregation(options)]
+    if result.draws["copies"].max() > max(options["copies"]):
+        sentences.append(
+            "The draws with the most knockoffs, which can select fewer genes, were made because "
+            "the others selected none."
+        )
     if options.get("offset") == 0:
         sentences.append("The filter's offset was 0, which does not control that rate.")
     if result.network is not None and len(result.selected) > 1:

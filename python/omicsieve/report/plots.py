@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from . import grace_plots, scan_plots, selection_plots, style
+from . import grace_plots, kernel_plots, scan_plots, selection_plots, style
 from .gene_sets import GeneSets, enrichment
 from .hits import SIGNIFICANCE
 
@@ -46,6 +46,7 @@ _KINDS: dict[str, dict[str, Any]] = {
         "samples": scan_plots.samples,
         "enrichment": _enrichment,
     },
+    "KernelTest": {"p_values": kernel_plots.p_values, "variance": kernel_plots.variance},
     "GraceCV": _GRACE,
     "GraceOverview": _GRACE,
 }

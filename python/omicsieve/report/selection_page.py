@@ -67,7 +67,12 @@ def _network(result: Selection) -> list[Section]:
     if not chosen:
         return [Section("Network", text)]
     found = subnetworks(result)
-    if chosen > 1:
+    if chosen > 1 and not found.edges:
+        text.append(
+            f"No edge joins two selected genes; random genes of like degree share "
+            f"{number(found.expected)} on average."
+        )
+    elif chosen > 1:
         verdict = "more than" if found.p <= 0.05 else "not clearly more than"
         text.append(
             f"The selected genes share {count(found.edges, 'edge')}, {verdict} the "
@@ -113,7 +118,7 @@ def _grace(model: Any) -> list[Section]:
         Panel(
             "Cross-validation",
             image(model, "cv"),
-            "The error on held-out samples. The dashed line marks the best penalty.",
+            "The error on held-out samples. The dashed line marks the best penalty tried.",
         ),
     ]
     text = "The penalized regression without knockoffs. It predicts, and controls no error rate."

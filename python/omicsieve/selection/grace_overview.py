@@ -18,7 +18,7 @@ from .grace import Floats, Problem, curvature
 from .network import match_network
 
 _FOLDS = 5
-_L1_SHARES = np.geomspace(1, 0.05, 20)
+_L1_SHARES = np.geomspace(1, 0.03, 20)
 _L_GRAPH_SHARE = 0.03
 _L2_SHARE = 0.03
 _TOL = 1e-2
