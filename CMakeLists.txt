@@ -6,6 +6,7 @@ project(omicsieve VERSION ${omicsieve_version} LANGUAGES CXX)
 
 option(OMICSIEVE_PYTHON "Build the Python modules" OFF)
 option(OMICSIEVE_OPENMP "Use threads if the compiler has OpenMP" ON)
+option(OMICSIEVE_UNITY "Compile a folder at a time: faster from scratch, slower to rebuild" ON)
 option(OMICSIEVE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

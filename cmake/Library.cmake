@@ -21,11 +21,21 @@ if(OMICSIEVE_OPENMP)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cpp/src/*.cpp")
+# Parsing and instantiating Eigen once a folder more than halves the build. The price is that
+# file-local names must differ within a folder.
+foreach(source IN LISTS core_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME area)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${area})
+endforeach()
+set_source_files_properties(cpp/src/core/products.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 function(omicsieve_add_level target level folder)
   add_library(${target} SHARED ${core_sources})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME omicsieve
+    UNITY_BUILD ${OMICSIEVE_UNITY}
+    UNITY_BUILD_MODE GROUP
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/${folder}")
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>"

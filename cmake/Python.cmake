@@ -15,12 +15,11 @@ endif()
 
 function(omicsieve_add_module target folder path_to_lib)
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cpp/bindings/${folder}/*.cpp")
-  if(NOT sources)
-    return()
-  endif()
   pybind11_add_module(${target} NO_EXTRAS ${sources})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME _native
+    UNITY_BUILD ${OMICSIEVE_UNITY}
+    UNITY_BUILD_BATCH_SIZE 0
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/python/${folder}"
     INSTALL_RPATH "${origin}/${path_to_lib}")
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cpp/bindings")
