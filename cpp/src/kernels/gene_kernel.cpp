@@ -4,9 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "kernels/kirwls.hpp"
 #include "kernels/order_statistics.hpp"
+#include "omicsieve/overall.hpp"
 
 namespace omicsieve::kernels {
 
@@ -155,3 +157,18 @@ GeneKernel gene_kernel(core::ConstDenseRef features, const Kernel& kernel, Metho
 }
 
 }  // namespace omicsieve::kernels
+
+namespace omicsieve {
+
+PreparedGene prepare_gene(MatrixView features, const Kernel& kernel, Method method,
+                          const Control& control) {
+  const core::CallScope scope(control);
+  core::require_finite(features, "features");
+  kernels::check_kernel(kernel, features, "features");
+  kernels::require_whole_kernels(features.rows, 2);
+  const kernels::GeneKernel gene = kernels::gene_kernel(core::to_dense(features), kernel, method);
+  return {core::to_result(gene.gram.values()), core::to_values(gene.sample_weights),
+          gene.untestable ? gene.untestable : ""};
+}
+
+}  // namespace omicsieve

@@ -37,7 +37,9 @@ bool NullLaw::is_surely_above(double value, double log_cut) const {
   return log_pearson > checked && 1.25 * log_pearson - 0.5 > log_cut;
 }
 
-void NullLaw::resolve(const QuadraticForm& form) { spectrum_ = leading_spectrum(form, patterns_); }
+void NullLaw::resolve(const QuadraticForm& form) {
+  if (spectrum_.values.size() == 0) spectrum_ = leading_spectrum(form, patterns_);
+}
 
 double NullLaw::corrected(double value, double log_pearson) const {
   // Below the mean both logarithms near zero, and their ratio means nothing.

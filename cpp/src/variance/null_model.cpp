@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
 #include "kernels/losses.hpp"
 #include "kernels/order_statistics.hpp"
+#include "omicsieve/overall.hpp"
 
 namespace omicsieve::variance {
 
@@ -157,4 +157,24 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   return null;
 }
 
+Vector permuted_scores(const NullModel& null, core::RandomStream stream) {
+  Vector scores = null.scores;
+  stream.shuffle(scores.data(), scores.size());
+  return off_basis(null.basis, scores).normalized();
+}
+
 }  // namespace omicsieve::variance
+
+namespace omicsieve {
+
+OutcomeScores outcome_scores(VectorView y, MatrixView covariates, Method method) {
+  core::require_finite(y, "y");
+  core::require_finite(covariates, "covariates");
+  const variance::NullModel null =
+      variance::fit_null_model(core::to_vector(y), core::to_dense(covariates), method);
+  core::Vector scores = core::Vector::Zero(y.size);
+  scores(null.kept) = null.scores;
+  return {core::to_values(scores), core::to_values(null.weights)};
+}
+
+}  // namespace omicsieve

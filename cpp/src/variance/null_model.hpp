@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/random.hpp"
 #include "core/types.hpp"
 #include "omicsieve/kernels.hpp"
 #include "variance/moments.hpp"
@@ -33,5 +34,8 @@ struct NullModel {
 /// `covariates` come without the intercept and may have no columns. Refuses a constant outcome,
 /// collinear covariates, covariates that explain all of y, and too few samples.
 NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates, Method method);
+
+/// The scores in a random order, taken off the covariates and to unit length again.
+core::Vector permuted_scores(const NullModel& null, core::RandomStream stream);
 
 }  // namespace omicsieve::variance

@@ -2,30 +2,46 @@
 
 #include <limits>
 
-#include "variance/null_law.hpp"
-
 namespace omicsieve::variance {
 
-OverallTest overall_test(const NullModel& null, const std::vector<const kernels::Gram*>& layers) {
+namespace {
+
+QuadraticForm form_on_kept(const NullModel& null, std::vector<const kernels::Gram*> layers) {
   std::vector<kernels::Gram> subsets;
   subsets.reserve(layers.size());
-  std::vector<const kernels::Gram*> kept;
-  for (const kernels::Gram* layer : layers) {
-    const bool is_cut = layer->size() == null.size();
-    kept.push_back(is_cut ? layer : &subsets.emplace_back(layer->subset(null.kept)));
+  for (const kernels::Gram*& layer : layers) {
+    if (layer->size() > null.size()) layer = &subsets.emplace_back(layer->subset(null.kept));
   }
-  const QuadraticForm form(null, kept);
-  const double value = form.value(null.scores);
-  OverallTest test{value + form.mean(), std::numeric_limits<double>::quiet_NaN()};
-  if (form.is_degenerate()) return test;
-  if (null.method == Method::robust) {
-    NullLaw law(form);
-    law.resolve(form);
-    test.log_p = law.log_p(value);
-  } else {
-    test.log_p = form.exact_log_tail(value);
+  return {null, layers};
+}
+
+}  // namespace
+
+OverallTest overall_test(const NullModel& null, const std::vector<const kernels::Gram*>& layers) {
+  return OverallTester(null, layers).test(null.scores);
+}
+
+OverallTester::OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers)
+    : form_(form_on_kept(null, layers)) {}
+
+const std::optional<NullLaw>& OverallTester::law() {
+  if (form_.is_degenerate()) return law_;
+  if (!law_) law_.emplace(form_);
+  law_->resolve(form_);
+  return law_;
+}
+
+OverallTest OverallTester::test(core::ConstVectorRef scores, double log_cut) {
+  const double value = form_.value(scores), statistic = value + form_.mean();
+  if (form_.is_degenerate()) return {statistic, std::numeric_limits<double>::quiet_NaN()};
+  if (log_cut < 0) {
+    if (!law_) law_.emplace(form_);
+    if (law_->is_surely_above(value, log_cut)) return {statistic, 0};
   }
-  return test;
+  if (form_.null().method == Method::robust) return {statistic, law()->log_p(value)};
+  // The leading eigenvalues give log p to far better than this allowance, and at far less cost.
+  if (log_cut < 0 && 1.05 * law()->log_p(value) - 0.1 > log_cut) return {statistic, 0};
+  return {statistic, form_.exact_log_tail(value)};
 }
 
 }  // namespace omicsieve::variance

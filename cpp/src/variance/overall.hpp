@@ -1,9 +1,11 @@
 // The overall test: no component of one to five layers has any variance.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/gram.hpp"
+#include "variance/null_law.hpp"
 #include "variance/null_model.hpp"
 
 namespace omicsieve::variance {
@@ -17,5 +19,22 @@ struct OverallTest {
 /// The robust or the classical test, as `null` was fitted. `layers` are gene kernels on all n
 /// samples, or on those kept. With one kernel this is that layer's marginal test.
 OverallTest overall_test(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
+
+/// The same test, with the same bits, for any scores. It does only the work that a cut calls for.
+class OverallTester {
+ public:
+  /// `null` must outlive the tester.
+  OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
+
+  /// With `log_cut` below 0, a log p that is sure to be above it is given as 0.
+  OverallTest test(core::ConstVectorRef scores, double log_cut = 0);
+
+  /// Resolved. Nothing if the test is degenerate.
+  const std::optional<NullLaw>& law();
+
+ private:
+  QuadraticForm form_;
+  std::optional<NullLaw> law_;
+};
 
 }  // namespace omicsieve::variance

@@ -1,0 +1,144 @@
+#include "scan/gene_store.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "core/checks.hpp"
+#include "core/parallel.hpp"
+
+namespace omicsieve::scanning {
+
+using core::require;
+
+GeneStore::GeneStore(std::vector<ScanLayer> layers, Index samples, Method method,
+                     std::vector<Index> kept)
+    : layers_(std::move(layers)),
+      firsts_{0},
+      samples_(samples),
+      method_(method),
+      kept_(std::move(kept)) {
+  require(!layers_.empty() && layers_.size() <= most_layers, "a scan takes 1 to ", most_layers,
+          " layers, not ", layers_.size());
+  for (const ScanLayer& layer : layers_) {
+    require(layer.genes > 0 && layer.read, "layer ", firsts_.size(), " has no genes");
+    firsts_.push_back(firsts_.back() + layer.genes);
+  }
+  if (static_cast<Index>(kept_.size()) == samples) kept_.clear();
+  stored_.resize(firsts_.back());
+}
+
+Gene GeneStore::read(GeneId id) const {
+  const auto layer = std::upper_bound(firsts_.begin(), firsts_.end(), id) - firsts_.begin() - 1;
+  Gene gene = layers_[layer].read(id - firsts_[layer]);
+  const std::string name = "gene number " + std::to_string(id - firsts_[layer]) + " of layer " +
+                           std::to_string(layer + 1);
+  const Matrix& features = gene.features;
+  require(features.rows == samples_, name, " has ", features.rows, " samples and y has ", samples_);
+  require(static_cast<Index>(features.values.size()) == features.rows * features.cols, name,
+          " has the wrong number of values for its shape");
+  core::require_finite(features, name.c_str());
+  if (features.cols > 0) kernels::check_kernel(gene.kernel, features, name.c_str());
+  return gene;
+}
+
+void GeneStore::make_room(const std::vector<GeneId>& wanted, Index missing) {
+  double entries = static_cast<double>(missing) * double(samples_) * double(samples_);
+  for (const GeneId gene : held_) entries += double(stored_[gene]->kernel.gram.values().size());
+  // A third of the budget is left to the first tier.
+  if (12 * entries <= memory_budget) return;
+  std::vector<GeneId> staying;
+  for (const GeneId gene : held_) {
+    if (std::binary_search(wanted.begin(), wanted.end(), gene)) {
+      staying.push_back(gene);
+    } else {
+      stored_[gene].reset();
+    }
+  }
+  held_ = std::move(staying);
+}
+
+void GeneStore::build(const GeneId* ids, Index count) {
+  std::vector<Gene> genes;
+  for (Index k = 0; k < count; ++k) {
+    core::checkpoint();
+    genes.push_back(read(ids[k]));
+  }
+  std::vector<StoredGene> built(count);
+  core::parallel_for(count, [&](Index k) {
+    kernels::GeneKernel kernel = kernels::gene_kernel(
+        core::to_dense(genes[k].features), genes[k].kernel, method_, kernels::Storage::compact);
+    if (!kernel.untestable && !kept_.empty()) kernel.gram = kernel.gram.subset(kept_);
+    built[k] = {std::move(kernel), genes[k].features.cols};
+  });
+  for (Index k = 0; k < count; ++k) {
+    stored_[ids[k]] = std::move(built[k]);
+    held_.push_back(ids[k]);
+  }
+}
+
+void GeneStore::load(const std::vector<GeneId>& genes) {
+  std::vector<GeneId> wanted = genes, missing;
+  std::sort(wanted.begin(), wanted.end());
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  for (const GeneId gene : wanted) {
+    if (!stored_[gene]) missing.push_back(gene);
+  }
+  const auto count = static_cast<Index>(missing.size());
+  if (count == 0) return;
+  make_room(wanted, count);
+
+  // One kernel is built alone first, to see whether as many like it would fit.
+  Index done = 0;
+  if (kernels::useful_rank(samples_) > 0) {
+    build(missing.data(), ++done);
+    if (stored_[missing[0]]->kernel.gram.values().cols() > kernels::useful_rank(samples_)) {
+      kernels::require_whole_kernels(samples_, double(wanted.size()) + 2.0 * core::thread_count());
+    }
+  }
+  constexpr Index batch = 64;
+  for (; done < count; done += batch) build(missing.data() + done, std::min(batch, count - done));
+}
+
+void GeneStore::load(const std::vector<Tuple>& tuples) {
+  std::vector<GeneId> genes;
+  for (const Tuple& tuple : tuples) genes.insert(genes.end(), tuple.begin(), tuple.begin() + layers());
+  load(genes);
+}
+
+}  // namespace omicsieve::scanning
+
+namespace omicsieve {
+
+ScanLayer layer_of_columns(MatrixView features, std::vector<std::vector<Index>> genes,
+                           const Kernel& kernel) {
+  core::require_finite(features, "features");
+  core::require(kernel.kind != KernelKind::precomputed,
+                "a layer of columns cannot take a precomputed kernel");
+  const auto weights = static_cast<Index>(kernel.feature_weights.size());
+  core::require(weights == 0 || weights == features.cols, "there are ", features.cols,
+                " features and ", weights, " feature weights");
+  if (genes.empty()) {
+    for (Index column = 0; column < features.cols; ++column) genes.push_back({column});
+  }
+  for (const std::vector<Index>& columns : genes) {
+    for (const Index column : columns) {
+      core::require(column >= 0 && column < features.cols, "a gene lists column ", column,
+                    ", and there are ", features.cols);
+    }
+  }
+  const auto count = static_cast<Index>(genes.size());
+  return {count, [features, kernel, genes = std::move(genes)](Index index) {
+            const std::vector<Index>& columns = genes.at(index);
+            Gene gene{Matrix(features.rows, static_cast<Index>(columns.size())),
+                      {kernel.kind, kernel.width, kernel.degree, kernel.offset, {}}};
+            for (Index j = 0; j < gene.features.cols; ++j) {
+              for (Index i = 0; i < features.rows; ++i) gene.features(i, j) = features(i, columns[j]);
+              if (kernel.feature_weights.empty()) continue;
+              gene.kernel.feature_weights.push_back(kernel.feature_weights[columns[j]]);
+            }
+            return gene;
+          }};
+}
+
+}  // namespace omicsieve

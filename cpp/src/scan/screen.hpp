@@ -1,0 +1,58 @@
+// How large a tuple's overall statistic must be before its p-value can pass a cut.
+//
+// The statistic is a sum: a term for each gene, and terms for their products. Adding terms of mean
+// zero spreads a distribution, so the tuple's critical value is at least that of its longest-tailed
+// gene, which is known, and the other genes raise it as normal noise would. That is an argument and
+// not a proof, so the bound leaves a margin, and the tests compare the scan with brute force.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "scan/gene_store.hpp"
+#include "variance/null_law.hpp"
+
+namespace omicsieve::scanning {
+
+/// The screen holds for cuts below this one, which is about p = 0.05.
+constexpr double loosest_log_cut = -3;
+
+/// One gene's part in the squared bound: the largest `tail` of a tuple, plus each gene's `noise`.
+struct BoundTerms {
+  float tail = 0;
+  float noise = 0;
+};
+
+class Screen {
+ public:
+  Screen(const variance::NullModel& null, Index genes);
+
+  /// The null model under which the method takes the statistic's mean and variance.
+  const variance::NullModel& reference() const { return reference_; }
+
+  /// Different genes may be handled from different threads at once.
+  bool knows(GeneId gene) const { return genes_[gene].is_known; }
+  void learn(GeneId gene, std::optional<variance::NullLaw> law);
+  BoundTerms terms(GeneId gene, double log_cut);
+
+  static float bound(BoundTerms first, BoundTerms second, BoundTerms third) {
+    constexpr float margin = 0.9F;
+    const float tail = std::max(std::max(first.tail, second.tail), third.tail);
+    return margin * std::sqrt(tail + first.noise + second.noise + third.noise);
+  }
+
+ private:
+  struct GeneLaw {
+    bool is_known = false;
+    std::optional<variance::NullLaw> law;
+    std::map<int, double> critical_values;  ///< By rung of a ladder of cuts.
+  };
+
+  variance::NullModel reference_;
+  std::vector<GeneLaw> genes_;
+};
+
+}  // namespace omicsieve::scanning

@@ -1,0 +1,66 @@
+#include "scan/tester.hpp"
+
+#include <memory>
+
+#include "core/checks.hpp"
+#include "variance/paper_tests.hpp"
+
+namespace omicsieve::scanning {
+
+using core::Dense;
+using core::Vector;
+
+namespace {
+
+variance::NullModel checked_null_model(VectorView y, MatrixView covariates, Method method) {
+  core::require_finite(y, "y");
+  core::require_finite(covariates, "covariates");
+  return variance::fit_null_model(core::to_vector(y), core::to_dense(covariates), method);
+}
+
+Dense with_intercept(MatrixView covariates, Index samples) {
+  Dense design = Dense::Ones(samples, covariates.cols + 1);
+  if (covariates.cols > 0) design.rightCols(covariates.cols) = core::to_dense(covariates);
+  return design;
+}
+
+std::vector<variance::LayerKernel> layers_of(const GeneStore& store, const Tuple& tuple) {
+  std::vector<variance::LayerKernel> layers;
+  for (int layer = 0; layer < store.layers(); ++layer) {
+    const kernels::GeneKernel& kernel = store[tuple[layer]].kernel;
+    layers.push_back({&kernel.gram, &kernel.sample_weights});
+  }
+  return layers;
+}
+
+}  // namespace
+
+Tester::Tester(VectorView y, MatrixView covariates, Method method)
+    : null_(checked_null_model(y, covariates, method)),
+      component_model_(core::to_vector(y), with_intercept(covariates, y.size), method) {}
+
+Tester::Overall Tester::overall(const GeneStore& store, const Tuple& tuple, int layers) const {
+  std::vector<const kernels::Gram*> grams;
+  for (int layer = 0; layer < layers; ++layer) grams.push_back(&store[tuple[layer]].kernel.gram);
+  if (null_.method == Method::paper) {
+    return [null = null_, grams](const Vector& scores, double) mutable {
+      null.scores = scores;
+      return variance::paper_overall_test(null, grams).log_p;
+    };
+  }
+  return [tester = std::make_shared<variance::OverallTester>(null_, grams)](
+             const Vector& scores, double log_cut) { return tester->test(scores, log_cut).log_p; };
+}
+
+double Tester::composite(const GeneStore& store, const Tuple& tuple, double log_cut) const {
+  const variance::Component product = (1U << store.layers()) - 1;
+  const variance::ComponentTest test =
+      component_model_.test(layers_of(store, tuple), product, variance::Given::all_others, log_cut);
+  return test.status == variance::ComponentTest::Status::screened ? 0 : test.log_p;
+}
+
+RemlFit Tester::components(const GeneStore& store, const Tuple& tuple) const {
+  return component_model_.fit(layers_of(store, tuple));
+}
+
+}  // namespace omicsieve::scanning

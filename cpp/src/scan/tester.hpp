@@ -1,0 +1,33 @@
+// The full tests of single tuples, by any method: the same calls that a single kernel test makes.
+#pragma once
+
+#include <functional>
+
+#include "scan/gene_store.hpp"
+#include "variance/component_test.hpp"
+#include "variance/overall.hpp"
+
+namespace omicsieve::scanning {
+
+/// Every member may be called from several threads at once.
+class Tester {
+ public:
+  Tester(VectorView y, MatrixView covariates, Method method);
+
+  const variance::NullModel& null() const { return null_; }
+
+  /// log p for scores and a cut, or 0 if it is sure to be above a cut below 0.
+  using Overall = std::function<double(const core::Vector& scores, double log_cut)>;
+  /// Of the first `layers` genes, whose kernels cover all samples or the kept ones.
+  Overall overall(const GeneStore& store, const Tuple& tuple, int layers) const;
+
+  // The kernels cover all samples.
+  double composite(const GeneStore& store, const Tuple& tuple, double log_cut) const;
+  RemlFit components(const GeneStore& store, const Tuple& tuple) const;
+
+ private:
+  variance::NullModel null_;
+  variance::ComponentModel component_model_;
+};
+
+}  // namespace omicsieve::scanning
