@@ -36,7 +36,6 @@ void bind_parts(py::module_& module) {
                            permutations, sample, details, seed};
       }));
   py::class_<GeneSummary>(module, "GeneSummary")
-      .def(py::init<std::string, KernelKind, Index, double, std::vector<std::int64_t>>())
       .def_readonly("untestable", &GeneSummary::untestable)
       .def_readonly("kernel", &GeneSummary::kernel)
       .def_readonly("features", &GeneSummary::features)
@@ -81,12 +80,21 @@ void bind_scanner(py::module_& module) {
              return py::make_tuple(cost.tests, cost.core_seconds, cost.bytes);
            })
       .def("gene_tiles", &Scanner::gene_tiles)
+      .def("gene_tile_size", &Scanner::gene_tile_size)
       .def("describe",
            [](Scanner& scanner, Index tile, py::object settings) {
              return run(settings,
                         [&](const Control& control) { return scanner.describe(tile, control); });
            })
-      .def("plan", &Scanner::plan)
+      .def("plan",
+           [](Scanner& scanner, const std::vector<std::string>& untestable, VectorView log_p) {
+             // The tiles depend on these two fields alone.
+             std::vector<GeneSummary> genes;
+             for (const double marginal : log_p) {
+               genes.push_back({untestable.at(genes.size()), {}, 0, marginal, {}});
+             }
+             return scanner.plan(std::move(genes));
+           })
       .def("tile_size", &Scanner::tile_size)
       .def("size", &Scanner::size)
       .def("bar",

@@ -129,7 +129,9 @@ class OMICSIEVE_API Scanner {
 
   ScanCost cost() const;
 
+  /// Genes are counted through the layers, and each tile but the last has gene_tile_size().
   Index gene_tiles() const;
+  Index gene_tile_size() const;
   std::vector<GeneSummary> describe(Index gene_tile, const Control& control = {});
   /// Takes the summaries of all gene tiles in order, and returns the number of tiles.
   Index plan(std::vector<GeneSummary> genes);

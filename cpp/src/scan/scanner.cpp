@@ -54,7 +54,6 @@ struct Scanner::State {
         permuted(options.permutations, 0) {}
 
   Index gene_count() const { return store.first(store.layers()); }
-  Index gene_tile_size() const { return store.layers() * workload.resident_genes(); }
   TileRunner runner() { return {tester, store, screen, options}; }
   /// The overall test of one layer is its genes' marginal tests, which the summaries hold.
   bool is_marginal() const { return store.layers() == 1 && options.test == ScanTest::overall; }
@@ -195,9 +194,8 @@ HitDetails Scanner::State::detail(const std::vector<Hit>& hits) {
     details.composite_log_p[k] = is_overall ? tester.composite(uncut, tuples[k], 0) : hits[k].log_p;
     const RemlFit fit = tester.components(uncut, tuples[k]);
     for (Index component = 0; component < blank.cols; ++component) {
-      const bool is_fitted = !fit.components.empty();
-      details.variances(k, component) = is_fitted ? fit.components[component] : missing;
-      details.shares(k, component) = is_fitted ? fit.shares[component] : missing;
+      details.variances(k, component) = fit.components[component];
+      details.shares(k, component) = fit.shares[component];
     }
   });
   return details;
@@ -228,15 +226,19 @@ ScanCost Scanner::cost() const {
   return state.workload.cost(static_cast<double>(state.gene_count()), tuples, state.options);
 }
 
+Index Scanner::gene_tile_size() const {
+  return state_->store.layers() * state_->workload.resident_genes();
+}
+
 Index Scanner::gene_tiles() const {
-  return (state_->gene_count() + state_->gene_tile_size() - 1) / state_->gene_tile_size();
+  return (state_->gene_count() + gene_tile_size() - 1) / gene_tile_size();
 }
 
 std::vector<GeneSummary> Scanner::describe(Index gene_tile, const Control& control) {
   const core::CallScope scope(control);
   require(gene_tile >= 0 && gene_tile < gene_tiles(), "there is no gene tile ", gene_tile);
-  const GeneId first = gene_tile * state_->gene_tile_size();
-  std::vector<GeneId> genes(std::min(state_->gene_tile_size(), state_->gene_count() - first));
+  const GeneId first = gene_tile * gene_tile_size();
+  std::vector<GeneId> genes(std::min(gene_tile_size(), state_->gene_count() - first));
   std::iota(genes.begin(), genes.end(), first);
   return state_->runner().describe(genes, state_->workload.is_screened);
 }

@@ -14,42 +14,31 @@ _SHOWN = 10
 class ScanResult:
     """The hits of :func:`omicsieve.scan`, and what is needed to judge them.
 
-    Attributes
-    ----------
-    table
-        A row for each hit, by rising p: ``gene_1`` (a column for each layer), ``p``,
-        ``neg_log10_p``, ``p_bonferroni``, ``p_bh``, ``status`` and, after permutations,
-        ``p_familywise``. Chosen or matched tuples that could not be tested come last, with no p.
-    genes
-        A row for each testable gene of each layer, the strongest first: ``layer`` (from 1),
-        ``gene``, ``position`` (in its layer), ``features``, ``kernel``, ``downweighted`` (samples),
-        ``marginal_p`` and ``marginal_neg_log10_p`` (the gene alone), ``tests``, ``hits``,
-        ``best_p``, ``best_neg_log10_p`` and ``drives`` (the gene alone explains its hits).
-    components
-        The first rows of ``table`` in detail: the genes, ``overall_p``, ``composite_p``, and
-        ``variance_<c>`` and ``share_<c>`` for ``noise`` and each component (``1``, ..., ``1x2x3``).
-    sample
-        The genes, ``p`` and ``neg_log10_p`` of a uniform random sample of all tests, by rising p.
-    sample_weights
-        A row for each sample: ``outcome_weight`` (0 if it was dropped as an outlier), and
-        ``layer_1``, ..., the share of that layer's genes that down-weight it.
-    untestable
-        ``layer``, ``gene`` and ``reason`` for the genes that were left out.
-    n_tests
-        The number of tests made, which is what the adjusted p-values allow for.
-    n_samples
-        The samples analysed, counting those that were down-weighted.
-    truncated
-        Whether ``top`` may have cut off tests that pass ``max_p``. ``p_bh`` then holds upper
-        bounds, and ``genes.hits`` counts the table's rows alone.
-    layers
-        The layers' names.
-    options
-        The options of the call.
-    counts
-        Samples and values that were matched, dropped or imputed.
-    notes
-        The same in sentences.
+    Attributes:
+        table: A row for each hit, by rising p: ``gene_1`` (a column for each layer), ``p``,
+            ``neg_log10_p``, ``p_bonferroni``, ``p_bh``, ``status`` and, after permutations,
+            ``p_familywise``. Tuples that could not be tested come last, with no p.
+        genes: A row for each testable gene of each layer, the strongest first: ``layer`` (from 1),
+            ``gene``, ``position`` (in its layer), ``features``, ``kernel``, ``downweighted``
+            (samples), ``marginal_p`` and ``marginal_neg_log10_p`` (the gene alone), ``tests``,
+            ``hits``, ``best_p``, ``best_neg_log10_p`` and ``drives`` (the gene alone explains its
+            hits).
+        components: The first rows of ``table`` in detail: the genes, ``overall_p``,
+            ``composite_p``, and ``variance_<c>`` and ``share_<c>`` for ``noise`` and each component
+            (``1``, ..., ``1x2x3``).
+        sample: The genes, ``p`` and ``neg_log10_p`` of a uniform random sample of all tests, by
+            rising p.
+        sample_weights: A row for each sample: ``outcome_weight`` (0 if it was dropped as an
+            outlier), and ``layer_1``, ..., the share of that layer's genes that down-weight it.
+        untestable: ``layer``, ``gene`` and ``reason`` for the genes that were left out.
+        n_tests: The number of tests made, which is what the adjusted p-values allow for.
+        n_samples: The samples analysed, counting those that were down-weighted.
+        truncated: Whether ``top`` may have cut off tests that pass ``max_p``. ``p_bh`` then holds
+            upper bounds, and ``genes.hits`` counts the table's rows alone.
+        layers: The layers' names.
+        options: The options of the call.
+        counts: Samples and values that were matched, dropped or imputed.
+        notes: The same in sentences.
     """
 
     table: pd.DataFrame

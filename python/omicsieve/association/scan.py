@@ -1,0 +1,211 @@
+"""Kernel tests of every gene, pair or triplet of one to three omics layers."""
+
+import logging
+import os
+from contextlib import AbstractContextManager, nullcontext
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from omicsieve import storage
+from omicsieve.association import scan_tables
+from omicsieve.association.kernels import choose, native_method
+from omicsieve.association.layer import align_layers
+from omicsieve.association.scan_job import Arrays, ScanJob, ScanSettings, TileMaker
+from omicsieve.association.scan_result import ScanResult
+from omicsieve.association.scan_store import TileStore
+from omicsieve.association.scan_tiles import ThisProcess, Workers, run_tiles
+from omicsieve.association.scan_tuples import chosen_tuples, matched_tuples, restrict
+from omicsieve.io.messages import count, examples, optional_module
+from omicsieve.io.study import Study
+from omicsieve.runtime import control
+
+_logger = logging.getLogger("omicsieve")
+
+# Longer runs are announced even where logging is not set up.
+_LONG_RUN_SECONDS = 60
+
+
+def scan(
+    y: Any,
+    layers: Any,
+    covariates: Any = None,
+    *,
+    test: str = "overall",
+    max_p: float = 1e-3,
+    top: int | None = 10_000,
+    method: str = "robust",
+    n_jobs: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    client: Any = None,
+    matched: bool = False,
+    tuples: Any = None,
+    permutations: int = 0,
+    details: int = 20,
+    sample: int = 500,
+    rng: int | np.random.Generator | None = 0,
+    overwrite: bool = False,
+) -> ScanResult:
+    """Test every combination of one gene from each layer for association with ``y``.
+
+    Each p-value is the one that ``kernel_test`` gives for those genes.
+
+    Args:
+        y: A continuous or a binary outcome. Labelled inputs are aligned by sample id.
+        layers: One to three of ``Layer``, as a list or a dict by name. A plain table stands for a
+            layer with a gene in each column.
+        covariates: Numbers or labels to adjust for. The intercept is always added.
+        test: ``"overall"`` for any effect of the genes, alone or together; ``"composite"`` for the
+            product of all of them, given every other component.
+        max_p: Report the tests with p at most this.
+        top: Report at most this many, the best. None reports all.
+        method: ``"robust"``, ``"classical"`` or ``"paper"``.
+        n_jobs: Threads. By default every core that the process may use, or with ``client`` one
+            for each task.
+        out: A folder for finished tiles and the result. The same call resumes from it, and
+            ``omicsieve.load`` reopens it.
+        client: A ``dask.distributed.Client`` whose workers compute the tiles.
+        matched: Test each gene only against itself in the other layers.
+        tuples: Test these alone: a list or a table with a gene's label for each layer.
+        permutations: Permute the residuals this many times, for family-wise p-values of the
+            overall test. Each permutation costs up to a scan.
+        details: The number of leading hits that get both tests and all variance components.
+        sample: The number of tests, drawn at random, that are kept for the QQ plot.
+        rng: Seeds the permutations and the sample.
+        overwrite: Replace the work of another scan in ``out``, which is otherwise refused.
+    """
+    settings = ScanSettings(
+        test=choose({name: name for name in ("overall", "composite")}, test, "test"),
+        method=native_method(method).name,
+        max_p=_probability(max_p),
+        top=None if top is None else _whole_number(top, "top (or None)", least=1),
+        permutations=_whole_number(permutations, "permutations"),
+        sample=_whole_number(sample, "sample"),
+        details=_whole_number(details, "details"),
+        seed=_seed(rng),
+    )
+    if matched and tuples is not None:
+        raise ValueError("give matched=True or tuples, not both")
+    threads = control(n_jobs).threads
+
+    study, aligned = align_layers(y, layers, covariates)
+    listed = None
+    if matched:
+        listed = matched_tuples(aligned, study.notes)
+    elif tuples is not None:
+        listed = chosen_tuples(aligned, tuples, study.notes)
+    aligned, listed, featureless = restrict(aligned, listed)
+    job = ScanJob(study.y, study.covariates, aligned, listed, settings)
+    maker = TileMaker(job)
+
+    workers: AbstractContextManager[Workers] = nullcontext(ThisProcess(maker))
+    if client is not None:
+        optional_module("distributed", "dask", "Running a scan on a cluster")
+        from omicsieve.association.scan_dask import cluster_threads, cluster_workers
+
+        threads = cluster_threads(client)
+        workers = cluster_workers(client, job, n_jobs)
+    folder = None if out is None else Path(out).expanduser()
+    store = None if folder is None else TileStore(folder, job.identity(), overwrite)
+    _announce(maker, threads)
+    with workers as running:
+        genes, found = run_tiles(maker, running, store, n_jobs)
+
+    result = _result(job, study, genes, found, featureless)
+    result.options |= {"matched": bool(matched), "chosen_tuples": tuples is not None}
+    if folder and store:
+        storage.save(result, folder)
+        store.tidy()
+    return result
+
+
+def _probability(max_p: Any) -> float:
+    if not isinstance(max_p, Real) or not 0 < float(max_p) <= 1:
+        raise ValueError(f"max_p must be above 0 and at most 1, not {max_p!r}")
+    return float(max_p)
+
+
+def _whole_number(value: Any, name: str, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) < 2**62 or value % 1:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(float(value))
+
+
+def _seed(rng: int | np.random.Generator | None) -> int:
+    if isinstance(rng, Integral) and 0 <= int(rng) < 2**63:
+        return int(rng)
+    if rng is not None and not isinstance(rng, np.random.Generator):
+        raise ValueError(f"rng must be a seed from 0 to 2**63, a Generator or None, not {rng!r}")
+    return int(np.random.default_rng(rng).integers(2**63))
+
+
+def _announce(maker: TileMaker, threads: int) -> None:
+    tests, core_seconds, memory = maker.scanner.cost()
+    seconds = core_seconds / threads
+    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+    unit = next((name for name, length in units.items() if seconds >= 2 * length), "second")
+    _logger.log(
+        logging.WARNING if seconds > _LONG_RUN_SECONDS else logging.INFO,
+        "Scanning %s: about %s on %s (more if many are hits), and %.1f GB of memory.",
+        count(round(tests), "test"),
+        count(max(1, round(seconds / units[unit])), unit),
+        count(threads, "thread"),
+        max(0.1, memory / 1e9),
+    )
+
+
+def _result(
+    job: ScanJob, study: Study, genes: Arrays, found: Arrays, featureless: list[Any]
+) -> ScanResult:
+    settings = job.settings
+    if settings.test == "composite":
+        # Only the overall test drops samples for their outcome.
+        found["outcome_weights"] = np.ones(len(job.y))
+    untestable = scan_tables.untestable_table(job, genes, featureless)
+    outliers = study.samples[found["outcome_weights"] == 0]
+    counts = {
+        "imputed": int(genes["imputed"].sum()),
+        "outcome_outliers": len(outliers),
+        "untestable_genes": len(untestable),
+        "untestable_tuples": int(found["untestable_count"]),
+    }
+    notes = {
+        "imputed": f"Imputed {count(counts['imputed'], 'missing value')} by the feature's median.",
+        "outcome_outliers": f"Gave no weight to {count(len(outliers), 'sample')} with an outlying "
+        f"outcome: {examples(outliers, 5)}.",
+        "untestable_genes": f"Left out {count(len(untestable), 'untestable gene')}: "
+        f"{examples(untestable['gene'], 5)}.",
+        "untestable_tuples": f"Found no p-value for {count(counts['untestable_tuples'], 'tuple')} "
+        "with an untestable gene, or with nothing that the rest of the model does not explain.",
+    }
+    sentences = study.notes + [notes[name] for name, number in counts.items() if number]
+    if found["truncated"]:
+        sentences.append(
+            f"More than {settings.top:,} tests have p <= {settings.max_p:g}. Only the best are "
+            "listed, and their Benjamini-Hochberg values are upper bounds."
+        )
+    options = dict(vars(settings))
+    options["rng"] = options.pop("seed")
+    return ScanResult(
+        table=scan_tables.hits_table(job, found),
+        genes=scan_tables.genes_table(job, genes, found),
+        components=scan_tables.components_table(job, found),
+        sample=scan_tables.sample_table(job, found),
+        sample_weights=scan_tables.weights_table(job, genes, found, study.samples),
+        untestable=untestable,
+        n_tests=int(found["tests"]),
+        n_samples=len(job.y),
+        truncated=bool(found["truncated"]),
+        layers=[layer.name for layer in job.layers],
+        options=options
+        | {
+            "outcome": study.outcome_name,
+            "family": study.family,
+            "covariates": study.covariate_names,
+            "kernels": [layer.kernel.kind for layer in job.layers],
+        },
+        counts=study.counts | counts,
+        notes=list(dict.fromkeys(sentences)),
+    )

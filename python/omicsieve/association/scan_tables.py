@@ -1,0 +1,143 @@
+"""A scan's findings with their labels and their adjusted p-values."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from omicsieve.association.layer import AlignedLayer
+from omicsieve.association.scan_job import Arrays, ScanJob
+
+Floats = NDArray[np.float64]
+
+# A gene drives its hits if it reaches this share of their median -log p by itself.
+_DRIVING_SHARE = 0.75
+
+
+def _p_columns(log_p: Floats, prefix: str = "") -> dict[str, Floats]:
+    return {f"{prefix}p": np.exp(log_p), f"{prefix}neg_log10_p": 0 - log_p / np.log(10)}
+
+
+def _gene_columns(layers: list[AlignedLayer], flat: NDArray[np.int64]) -> dict[str, Any]:
+    tuples = flat.reshape(-1, len(layers))
+    return {f"gene_{k + 1}": layer.genes[tuples[:, k]] for k, layer in enumerate(layers)}
+
+
+def hits_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
+    """The hits, and then the tuples that have no p-value."""
+    log_p, layers = found["log_p"], len(job.layers)
+    untestable = found["untestable"]
+    if job.settings.top is not None:
+        untestable = untestable[: job.settings.top * layers]
+    columns = _p_columns(log_p)
+    scaled = columns["p"] * found["tests"]
+    columns["p_bonferroni"] = np.minimum(scaled, 1)
+    steps = np.minimum(scaled / np.arange(1, len(log_p) + 1), 1)
+    columns["p_bh"] = np.minimum.accumulate(steps[::-1])[::-1]
+    if job.settings.permutations:
+        # A permutation that ties with a hit but for rounding counts against it.
+        beaten = np.searchsorted(np.sort(found["permuted_log_p"]), log_p * (1 - 1e-9), side="right")
+        columns["p_familywise"] = (1 + beaten) / (1 + job.settings.permutations)
+    blank = np.full(len(untestable) // layers, np.nan)
+    return pd.DataFrame(
+        _gene_columns(job.layers, np.concatenate([found["tuples"], untestable]))
+        | {name: np.concatenate([values, blank]) for name, values in columns.items()}
+        | {"status": np.repeat(["tested", "untestable"], [len(log_p), len(blank)])}
+    )
+
+
+def sample_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
+    """The random sample of tests, by rising p."""
+    log_p = found["sample_log_p"]
+    order = np.argsort(log_p, kind="stable")[: np.count_nonzero(~np.isnan(log_p))]
+    tuples = found["sample_tuples"].reshape(-1, len(job.layers))[order]
+    return pd.DataFrame(_gene_columns(job.layers, tuples) | _p_columns(log_p[order]))
+
+
+def components_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
+    """Both tests and all variance components of the leading hits."""
+    numbers = [str(number + 1) for number in range(len(job.layers))]
+    products = (part for size in range(len(numbers)) for part in combinations(numbers, size + 1))
+    names = ["noise", *map("x".join, products)]
+    leading = found["tuples"][: len(found["variances"]) * len(job.layers)]
+    return pd.DataFrame(
+        _gene_columns(job.layers, leading)
+        | {f"{test}_p": np.exp(found[f"{test}_log_p"]) for test in ("overall", "composite")}
+        | {f"variance_{name}": found["variances"][:, k] for k, name in enumerate(names)}
+        | {f"share_{name}": found["shares"][:, k] for k, name in enumerate(names)}
+    )
+
+
+def _firsts(job: ScanJob) -> NDArray[np.int64]:
+    """Where each layer starts among all genes, and where the last one ends."""
+    return np.cumsum([0, *(len(layer.genes) for layer in job.layers)])
+
+
+def _gene_labels(job: ScanJob) -> dict[str, Any]:
+    first, *others = (layer.genes for layer in job.layers)
+    return {
+        "layer": np.repeat(np.arange(1, len(job.layers) + 1), np.diff(_firsts(job))),
+        "gene": first.append(others),
+    }
+
+
+def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
+    """Each testable gene alone and among the hits, the strongest first."""
+    firsts, labels = _firsts(job), _gene_labels(job)
+    total, layer = firsts[-1], labels["layer"] - 1
+    testable, marginal = genes["untestable"] == "", genes["marginal_log_p"]
+    if job.tuples is None:
+        sizes = np.bincount(layer[testable], minlength=len(job.layers))
+        tests = np.prod(sizes) // np.maximum(sizes, 1)[layer]
+    else:
+        listed = job.tuples + firsts[:-1]
+        tests = np.bincount(listed[testable[listed].all(axis=1)].ravel(), minlength=total)
+
+    # Hits come by rising p, so a stable sort by gene keeps each gene's hits in that order.
+    members = (found["tuples"].reshape(-1, len(job.layers)) + firsts[:-1]).ravel()
+    log_p = np.repeat(found["log_p"], len(job.layers))[np.argsort(members, kind="stable")]
+    log_p = np.append(log_p, np.nan)
+    hits = np.bincount(members, minlength=total)
+    starts = np.where(hits > 0, np.cumsum(hits) - hits, -1)
+    best, middle = log_p[starts], log_p[starts + hits // 2]
+    columns = labels | {
+        "position": np.arange(total) - firsts[layer],
+        **{name: genes[name] for name in ("features", "kernel", "downweighted")},
+        **_p_columns(marginal, "marginal_"),
+        "tests": tests,
+        "hits": hits,
+        **_p_columns(best, "best_"),
+        "drives": (marginal <= _DRIVING_SHARE * middle) & (len(job.layers) > 1),
+    }
+    order = np.lexsort((marginal, -hits, best))
+    order = order[testable[order]]
+    return pd.DataFrame({name: values[order] for name, values in columns.items()})
+
+
+def untestable_table(job: ScanJob, genes: Arrays, featureless: list[pd.Index]) -> pd.DataFrame:
+    """The genes that were left out. ``featureless`` are each layer's that the job never had."""
+    labels, left_out = _gene_labels(job), genes["untestable"] != ""
+    rows = list(
+        zip(
+            labels["layer"][left_out].tolist(),
+            labels["gene"][left_out],
+            genes["untestable"][left_out].tolist(),
+            strict=True,
+        )
+    )
+    rows += [(k, gene, "no feature") for k, names in enumerate(featureless, 1) for gene in names]
+    return pd.DataFrame(sorted(rows, key=lambda row: row[0]), columns=["layer", "gene", "reason"])
+
+
+def weights_table(job: ScanJob, genes: Arrays, found: Arrays, samples: pd.Index) -> pd.DataFrame:
+    """Each sample's weight in the outcome, and how often each layer down-weights it."""
+    layer = _gene_labels(job)["layer"]
+    layer_of_entry = np.repeat(layer, genes["downweighted"])
+    columns = {"outcome_weight": found["outcome_weights"]}
+    for number in range(1, len(job.layers) + 1):
+        entries = genes["downweighted_samples"][layer_of_entry == number]
+        testable = np.count_nonzero(genes["untestable"][layer == number] == "")
+        columns[f"layer_{number}"] = np.bincount(entries, minlength=len(samples)) / max(testable, 1)
+    return pd.DataFrame(columns, index=samples)

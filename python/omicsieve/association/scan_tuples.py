@@ -1,0 +1,74 @@
+"""The tuples of genes that a scan is limited to."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from omicsieve.association.layer import AlignedLayer
+from omicsieve.io.messages import count, examples
+from omicsieve.io.samples import id_text
+
+Tuples = NDArray[np.int64]
+
+
+def _positions(layer: AlignedLayer, labels: Any) -> Tuples:
+    """Of the labels among the layer's genes, compared as text; -1 where there is none."""
+    known = {id_text(gene): position for position, gene in enumerate(layer.genes)}
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    return np.array([known.get(id_text(label), -1) for label in distinct], np.int64)[codes]
+
+
+def matched_tuples(layers: list[AlignedLayer], notes: list[str]) -> Tuples:
+    """Each gene that every layer has, against itself."""
+    tuples = np.column_stack([_positions(layer, layers[0].genes) for layer in layers])
+    tuples = tuples[(tuples >= 0).all(axis=1)]
+    if not len(tuples):
+        sides = "; ".join(f"{layer.name} has {examples(layer.genes)}" for layer in layers)
+        raise ValueError(f"no gene is in every layer, so none can be matched: {sides}")
+    sizes = ", ".join(f"{len(layer.genes):,} in {layer.name}" for layer in layers)
+    notes.append(f"Matched {count(len(tuples), 'gene')} across the layers, of {sizes}.")
+    return tuples
+
+
+def chosen_tuples(layers: list[AlignedLayer], chosen: Any, notes: list[str]) -> Tuples:
+    """The positions of the user's tuples of gene labels, each once."""
+    names = [f"gene_{number + 1}" for number in range(len(layers))]
+    table = pd.DataFrame(chosen if hasattr(chosen, "shape") else list(chosen))
+    table = table[names] if set(names) <= set(table.columns) else table
+    if table.empty or table.shape[1] != len(layers):
+        raise ValueError(
+            f"tuples needs at least one row, with a gene for each of the "
+            f"{count(len(layers), 'layer')}, but has shape {table.shape}"
+        )
+    columns = []
+    for layer, (_, labels) in zip(layers, table.items(), strict=True):
+        columns.append(_positions(layer, labels))
+        if (columns[-1] < 0).any():
+            raise ValueError(
+                f"tuples names genes that {layer.name} does not have: "
+                f"{examples(labels[columns[-1] < 0].unique())}. It has {examples(layer.genes)}"
+            )
+    tuples = np.unique(np.column_stack(columns), axis=0)
+    if repeats := len(table) - len(tuples):
+        notes.append(f"Dropped {count(repeats, 'repeated tuple')}.")
+    return tuples
+
+
+def restrict(
+    layers: list[AlignedLayer], tuples: Tuples | None
+) -> tuple[list[AlignedLayer], Tuples | None, list[pd.Index]]:
+    """Keep the genes that the scan uses, and number the tuples by them.
+
+    Returns:
+        The layers, the tuples, and each layer's genes that are dropped for having no feature.
+    """
+    if tuples is None:
+        filled = [np.array([len(columns) > 0 for columns in layer.columns]) for layer in layers]
+        pairs = list(zip(layers, filled, strict=True))
+        kept = [layer if used.all() else layer.take(np.flatnonzero(used)) for layer, used in pairs]
+        return kept, None, [layer.genes[~used] for layer, used in pairs]
+    used, numbers = zip(*(np.unique(genes, return_inverse=True) for genes in tuples.T), strict=True)
+    kept = [layer.take(genes) for layer, genes in zip(layers, used, strict=True)]
+    return kept, np.column_stack(numbers).astype(np.int64), []
