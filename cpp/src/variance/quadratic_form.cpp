@@ -6,6 +6,7 @@
 
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
+#include "variance/low_rank.hpp"
 
 namespace omicsieve::variance {
 
@@ -163,9 +164,12 @@ PatternAccumulator QuadraticForm::patterns() const {
 
 double QuadraticForm::exact_log_tail(double value) const {
   const Dense& basis = null_.basis;
+  if (is_factored()) {
+    const auto factor = left_.leftCols(left_.cols() - 2 * basis.cols());
+    return log_ratio_tail(low_rank_spectrum(factor, shift_, basis), value);
+  }
   // The covariates' directions get the eigenvalue `value`, at which they count for nothing.
-  Dense lifted = is_factored() ? core::product(left_, Op::none, right_, Op::transpose) : whole_;
-  if (is_factored()) lifted.diagonal() += shift_;
+  Dense lifted = whole_;
   core::gemm(basis, Op::none, basis, Op::transpose, lifted, value, 1);
   return log_ratio_tail(core::tridiagonalize(std::move(lifted)), value);
 }
