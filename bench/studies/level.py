@@ -93,7 +93,9 @@ def genes_of(table: pd.DataFrame, pairs: pd.DataFrame | None = None) -> list[Arr
     values = impute(table.to_numpy(float))[0]
     if pairs is None:
         return list(values.T[:, :, None])
-    return [values[:, table.columns.get_indexer(gene["feature"])] for _, gene in pairs.groupby("gene")]
+    return [
+        values[:, table.columns.get_indexer(gene["feature"])] for _, gene in pairs.groupby("gene")
+    ]
 
 
 def read_cohorts(data: Path) -> dict[str, Cohort]:
@@ -141,7 +143,9 @@ def real_cells(cohorts: dict[str, Cohort]) -> Iterator[Cell]:
 
 def confounded_cells(cohort: Cohort) -> Iterator[Cell]:
     for name, binary in [("Continuous y", False), ("About 15% cases", True)]:
-        yield from ((name, n, partial(confounded, cohort, binary)) for n in (108, len(cohort[0][0])))
+        yield from (
+            (name, n, partial(confounded, cohort, binary)) for n in (108, len(cohort[0][0]))
+        )
 
 
 def report(
@@ -159,7 +163,11 @@ def report(
     def row(name: str, n: int, maker: Maker) -> list[object]:
         rng = np.random.default_rng([arguments.seed, crc32(name.encode()), n])
         rates = [batch_rates(maker(n, rng), levels, *size, rng) for _ in range(arguments.batches)]
-        return [name, n, *("{:.2f} ± {:.2f}".format(*mean_and_error(at)) for at in np.transpose(rates))]
+        return [
+            name,
+            n,
+            *("{:.2f} ± {:.2f}".format(*mean_and_error(at)) for at in np.transpose(rates)),
+        ]
 
     print(f"\n{title} ({arguments.batches * size[0] * size[1]:,} null tests a row)")
     print_table(["Data", "n", *(f"{level:g}" for level in levels)], (row(*cell) for cell in chosen))

@@ -48,7 +48,9 @@ def _stand_in(views: list[Array], scores: NDArray[np.float32], keeps_diagonal: b
     factor = (basis @ vectors * np.sqrt(np.abs(values)))[:, -_STAND_IN_RANK:]
     diagonal = keeps_diagonal * total.diagonal() - np.square(factor).sum(axis=1)
     projected = scores[0] @ factor.astype(np.float32)
-    statistic = np.einsum("ij,ij->i", projected, projected) + scores[1] @ diagonal.astype(np.float32)
+    statistic = np.einsum("ij,ij->i", projected, projected) + scores[1] @ diagonal.astype(
+        np.float32
+    )
     z = (statistic - statistic.mean()) / (statistic.std() + 1e-12)
     skewness = max(float(np.mean(z * z * z)), 0.05)
     # Wilson and Hilferty's cube root.
@@ -78,7 +80,9 @@ def batch_rates(
     scores = distinct[sources[:, None], orders]
     powers = np.stack([scores, scores * scores])
     keeps_diagonal = len(np.unique(drawn[0][0])) > 2
-    ranked = np.argsort(-np.concatenate([_stand_in(views, powers, keeps_diagonal) for views in genes]))
+    ranked = np.argsort(
+        -np.concatenate([_stand_in(views, powers, keeps_diagonal) for views in genes])
+    )
 
     # One test from each stratum of ranks. The strata grow geometrically.
     edges = [0]
@@ -88,6 +92,8 @@ def batch_rates(
     for test in ranked[rng.integers(edges[:-1], edges[1:])]:
         gene, outcome = divmod(test, outcomes)
         (y, covariates), order = drawn[sources[outcome]], orders[outcome]
-        p_values.append(osv.kernel_test(y[order], genes[gene], covariates[order], n_jobs=1).overall_p)
+        p_values.append(
+            osv.kernel_test(y[order], genes[gene], covariates[order], n_jobs=1).overall_p
+        )
     rejected = np.array(p_values) <= np.array(levels)[:, None]
     return rejected @ np.diff(edges) / len(ranked) / levels

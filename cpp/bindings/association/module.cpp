@@ -3,6 +3,7 @@
 namespace omicsieve::bindings {
 
 void bind_kernels(pybind11::module_& module);
+void bind_scan(pybind11::module_& module);
 void bind_kernel_test(pybind11::module_& module);
 
 }  // namespace omicsieve::bindings
@@ -11,4 +12,5 @@ PYBIND11_MODULE(_native, module) {
   using namespace omicsieve::bindings;
   bind_kernels(module);
   bind_kernel_test(module);
+  bind_scan(module);
 }

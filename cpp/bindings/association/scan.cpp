@@ -106,8 +106,9 @@ void bind_scanner(py::module_& module) {
            [](Scanner& scanner, Index tile, VectorView best, VectorView permuted,
               py::object settings) {
              const ScanBar bar{copy_of(best), copy_of(permuted)};
-             return arrays_of(run(
-                 settings, [&](const Control& control) { return scanner.run(tile, bar, control); }));
+             return arrays_of(run(settings, [&](const Control& control) {
+               return scanner.run(tile, bar, control);
+             }));
            })
       .def(
           "add",
@@ -131,14 +132,13 @@ void bind_scanner(py::module_& module) {
 void bind_scan(py::module_& module) {
   bind_parts(module);
   bind_scanner(module);
-  module.def("prepare_gene",
-             [](MatrixView features, const Kernel& kernel, Method method, py::object settings) {
-               PreparedGene gene = run(settings, [&](const Control& control) {
-                 return prepare_gene(features, kernel, method, control);
-               });
-               return py::make_tuple(std::move(gene.kernel), to_array(gene.sample_weights),
-                                     gene.untestable);
-             });
+  module.def("prepare_gene", [](MatrixView features, const Kernel& kernel, Method method,
+                                py::object settings) {
+    PreparedGene gene = run(settings, [&](const Control& control) {
+      return prepare_gene(features, kernel, method, control);
+    });
+    return py::make_tuple(std::move(gene.kernel), to_array(gene.sample_weights), gene.untestable);
+  });
   module.def("outcome_scores", [](VectorView y, MatrixView covariates, Method method) {
     const OutcomeScores outcome = outcome_scores(y, covariates, method);
     return py::make_tuple(to_array(outcome.scores), to_array(outcome.sample_weights));

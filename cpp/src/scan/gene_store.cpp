@@ -102,7 +102,8 @@ void GeneStore::load(const std::vector<GeneId>& genes) {
 
 void GeneStore::load(const std::vector<Tuple>& tuples) {
   std::vector<GeneId> genes;
-  for (const Tuple& tuple : tuples) genes.insert(genes.end(), tuple.begin(), tuple.begin() + layers());
+  for (const Tuple& tuple : tuples)
+    genes.insert(genes.end(), tuple.begin(), tuple.begin() + layers());
   load(genes);
 }
 
@@ -133,7 +134,8 @@ ScanLayer layer_of_columns(MatrixView features, std::vector<std::vector<Index>> 
             Gene gene{Matrix(features.rows, static_cast<Index>(columns.size())),
                       {kernel.kind, kernel.width, kernel.degree, kernel.offset, {}}};
             for (Index j = 0; j < gene.features.cols; ++j) {
-              for (Index i = 0; i < features.rows; ++i) gene.features(i, j) = features(i, columns[j]);
+              for (Index i = 0; i < features.rows; ++i)
+                gene.features(i, j) = features(i, columns[j]);
               if (kernel.feature_weights.empty()) continue;
               gene.kernel.feature_weights.push_back(kernel.feature_weights[columns[j]]);
             }

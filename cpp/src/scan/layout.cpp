@@ -121,7 +121,8 @@ Tile Layout::tile(Index index) const {
                 " that are planned");
   Tile tile;
   if (block_counts_.empty()) {
-    tile.list.assign(whole_.list.begin() + starts_[index], whole_.list.begin() + starts_[index + 1]);
+    tile.list.assign(whole_.list.begin() + starts_[index],
+                     whole_.list.begin() + starts_[index + 1]);
   }
   tile.blocks.resize(block_counts_.size());
   for (std::size_t layer = block_counts_.size(); layer-- > 0;) {

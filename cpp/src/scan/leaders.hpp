@@ -56,7 +56,11 @@ class Leaders {
  public:
   /// `rivals` are the log p of the best hits of other tiles.
   Leaders(Index capacity, double log_cut, const std::vector<double>& rivals)
-      : hits(capacity), untestable(capacity), capacity_(capacity), log_cut_(log_cut), all_(capacity) {
+      : hits(capacity),
+        untestable(capacity),
+        capacity_(capacity),
+        log_cut_(log_cut),
+        all_(capacity) {
     for (const double log_p : rivals) all_.add(log_p);
   }
 

@@ -112,8 +112,8 @@ TupleTests Scanner::State::to_public(const std::vector<Hit>& hits) const {
 }
 
 ScanHits Scanner::State::report(const Leaders& found, std::vector<double> least_permuted) const {
-  ScanHits hits{to_public(found.hits.sorted()), found.untestable_count, {},
-                std::move(least_permuted)};
+  ScanHits hits{
+      to_public(found.hits.sorted()), found.untestable_count, {}, std::move(least_permuted)};
   for (const Tuple& tuple : found.untestable.sorted()) append(tuple, hits.untestable);
   return hits;
 }
@@ -164,7 +164,8 @@ TupleTests Scanner::State::test_sample() {
   for (std::vector<GeneId>& block : whole.blocks) std::sort(block.begin(), block.end());
   core::RandomStream stream(options.seed, 0);
   std::set<Index> positions;
-  for (Index last = std::max<Index>(0, whole.size() - options.sample); last < whole.size(); ++last) {
+  for (Index last = std::max<Index>(0, whole.size() - options.sample); last < whole.size();
+       ++last) {
     if (!positions.insert(stream.below(last + 1)).second) positions.insert(last);
   }
   std::vector<Tuple> tuples;
@@ -206,8 +207,8 @@ Scanner::Scanner(VectorView y, std::vector<ScanLayer> layers, MatrixView covaria
     : state_(std::make_unique<State>(y, std::move(layers), covariates, options)) {
   const ScanCost expected = cost();
   constexpr double most_tests = 1e15;
-  require(expected.tests <= most_tests, "the scan has ", expected.tests, " tests, and the limit is ",
-          most_tests);
+  require(expected.tests <= most_tests, "the scan has ", expected.tests,
+          " tests, and the limit is ", most_tests);
   std::string what = "a scan of " + std::to_string(std::llround(expected.tests)) + " tests on " +
                      std::to_string(y.size) + " samples";
   if (options.top == 0) what += ", keeping every hit (set top, or lower max_p),";
@@ -288,8 +289,9 @@ ScanHits Scanner::run(Index index, const ScanBar& bar, const Control& control) {
 void Scanner::add(const ScanHits& hits) {
   State& state = *state_;
   const std::vector<Tuple> best = state.from_public(hits.best.tuples);
-  require(best.size() == hits.best.log_p.size() && hits.permuted_log_p.size() == state.permuted.size(),
-          "these hits are not from a tile of this scan");
+  require(
+      best.size() == hits.best.log_p.size() && hits.permuted_log_p.size() == state.permuted.size(),
+      "these hits are not from a tile of this scan");
   for (std::size_t k = 0; k < best.size(); ++k) state.leaders.offer({hits.best.log_p[k], best[k]});
   for (const Tuple& tuple : state.from_public(hits.untestable)) state.leaders.untestable.add(tuple);
   state.leaders.untestable_count += hits.untestable_count;

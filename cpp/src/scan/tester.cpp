@@ -53,6 +53,8 @@ Tester::Overall Tester::overall(const GeneStore& store, const Tuple& tuple, int 
 }
 
 double Tester::composite(const GeneStore& store, const Tuple& tuple, double log_cut) const {
+  // With one layer there is no other component to allow for.
+  if (store.layers() == 1) return overall(store, tuple, 1)(null_.scores, log_cut);
   const variance::Component product = (1U << store.layers()) - 1;
   const variance::ComponentTest test =
       component_model_.test(layers_of(store, tuple), product, variance::Given::all_others, log_cut);

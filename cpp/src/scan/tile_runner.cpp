@@ -64,12 +64,14 @@ class Bounds {
         for (Index third = 0; third < promises.size(); ++third) {
           if (!passes(promises[third])) continue;
           parts[first].push_back(
-              {promises[third], {std::uint16_t(first), std::uint16_t(second), std::uint16_t(third)}});
+              {promises[third],
+               {std::uint16_t(first), std::uint16_t(second), std::uint16_t(third)}});
         }
       }
     });
     std::vector<Candidate> all;
-    for (const std::vector<Candidate>& part : parts) all.insert(all.end(), part.begin(), part.end());
+    for (const std::vector<Candidate>& part : parts)
+      all.insert(all.end(), part.begin(), part.end());
     return all;
   }
 
@@ -91,12 +93,15 @@ class Bounds {
 
  private:
   static float promise(float statistic, BoundTerms first, BoundTerms second, BoundTerms third) {
-    const float ratio = (statistic + 2 * rounding) / (Screen::bound(first, second, third) + rounding);
+    const float ratio =
+        (statistic + 2 * rounding) / (Screen::bound(first, second, third) + rounding);
     // Unscaled kernels can overflow single precision, and are then tested in full.
     return std::abs(ratio) < 1e30F && ratio != 0 ? ratio : 1;
   }
   bool passes(float promise) const { return promise >= 1 || log_cut_ > loosest_log_cut; }
-  Index pair_of(Index first, Index second) const { return first * Index(terms_[1].size()) + second; }
+  Index pair_of(Index first, Index second) const {
+    return first * Index(terms_[1].size()) + second;
+  }
   std::vector<BoundTerms>& terms(std::size_t block) {
     return terms_[terms_.size() - tile_.blocks.size() + block];
   }
@@ -125,7 +130,8 @@ std::vector<GeneId> genes_of(const Tile& tile) {
 }  // namespace
 
 Vector TileRunner::permutation(Index number) const {
-  return variance::permuted_scores(tester.null(), core::RandomStream(options.seed, 1).split(number));
+  return variance::permuted_scores(tester.null(),
+                                   core::RandomStream(options.seed, 1).split(number));
 }
 
 double TileRunner::test(const Tuple& tuple, double log_cut) const {
@@ -167,7 +173,8 @@ void TileRunner::sift(const Tile& tile, const core::DenseF& statistics, const Ve
   bounds.move_to(leaders.log_cut());
   std::vector<Candidate> candidates = bounds.candidates(statistics);
   const bool is_limited = leaders.capacity() > 0;
-  Index batch = is_limited ? std::clamp<Index>(leaders.capacity(), 4, largest_batch) : largest_batch;
+  Index batch =
+      is_limited ? std::clamp<Index>(leaders.capacity(), 4, largest_batch) : largest_batch;
   for (; !candidates.empty(); batch = std::min(2 * batch, largest_batch)) {
     const auto start = candidates.end() - std::min(batch, Index(candidates.size()));
     if (is_limited) std::nth_element(candidates.begin(), start, candidates.end());
@@ -179,7 +186,8 @@ void TileRunner::sift(const Tile& tile, const core::DenseF& statistics, const Ve
     test_batch(hits, leaders, [&](const Tuple& tuple, double log_cut) {
       return tester.overall(store, tuple, store.layers())(scores, log_cut);
     });
-    if (!candidates.empty() && bounds.move_to(leaders.log_cut())) bounds.narrow(candidates, statistics);
+    if (!candidates.empty() && bounds.move_to(leaders.log_cut()))
+      bounds.narrow(candidates, statistics);
   }
 }
 

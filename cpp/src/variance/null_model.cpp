@@ -26,6 +26,12 @@ Vector off_basis(const Dense& basis, const Vector& values) {
   return values - basis * (basis.transpose() * values).eval();
 }
 
+Dense kept_rows(const Dense& matrix, const std::vector<Index>& kept) {
+  Dense rows(kept.size(), matrix.cols());
+  for (Index k = 0; k < rows.rows(); ++k) rows.row(k) = matrix.row(kept[k]);
+  return rows;
+}
+
 // (U'WU + ridge I)⁻¹ gradient.
 Vector weighted_solve(const Dense& basis, const ArrayXd& weights, double ridge, Vector gradient) {
   Dense normal = core::gram(weights.sqrt().matrix().asDiagonal() * basis, core::Op::transpose);
@@ -144,11 +150,11 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
     if (null.weights[i] > 0) null.kept.push_back(i);
   }
   if (static_cast<Index>(null.kept.size()) < samples) {
-    null.basis = core::orthonormal_basis(Dense(design(null.kept, Eigen::seqN(0, design.cols()))));
+    null.basis = core::orthonormal_basis(kept_rows(design, null.kept));
     require(null.freedom() >= least_freedom, "too few samples are left once the outliers of y",
             " are dropped: ", null.size(), " for ", covariates.cols(), " covariates");
   }
-  null.scores = off_basis(null.basis, Vector(null.weights.cwiseProduct(residuals))(null.kept));
+  null.scores = off_basis(null.basis, kept_rows(null.weights.cwiseProduct(residuals), null.kept));
   require(null.scores.norm() > 1e-10 * centred.norm(),
           "the covariates explain all of the outcome y but for its outliers");
   null.scores.normalize();
@@ -173,7 +179,7 @@ OutcomeScores outcome_scores(VectorView y, MatrixView covariates, Method method)
   const variance::NullModel null =
       variance::fit_null_model(core::to_vector(y), core::to_dense(covariates), method);
   core::Vector scores = core::Vector::Zero(y.size);
-  scores(null.kept) = null.scores;
+  for (Index k = 0; k < null.size(); ++k) scores[null.kept[k]] = null.scores[k];
   return {core::to_values(scores), core::to_values(null.weights)};
 }
 

@@ -1,5 +1,5 @@
-from collections.abc import Sequence
-from typing import ClassVar, Self, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,3 +104,64 @@ class KernelTest:
     ) -> _Array: ...
     def layers(self) -> list[tuple[KernelKind, str, _Array]]: ...
     def outcome_weights(self) -> _Array: ...
+
+# The overall test and the scan
+
+def prepare_gene(
+    features: _Array, kernel: Kernel, method: Method, control: Control, /
+) -> tuple[_Array, _Array, str]: ...
+def outcome_scores(
+    y: _Array, covariates: _Array | None, method: Method, /
+) -> tuple[_Array, _Array]: ...
+
+class ScanOptions:
+    def __init__(
+        self,
+        composite: bool,
+        method: Method,
+        max_p: float,
+        top: int,
+        tuples: NDArray[np.int64] | None,
+        permutations: int,
+        sample: int,
+        details: int,
+        seed: int,
+        /,
+    ) -> None: ...
+
+class GeneSummary:
+    untestable: str
+    kernel: KernelKind
+    features: int
+    marginal_log_p: float
+    downweighted: list[int]
+
+class Scanner:
+    def __init__(
+        self,
+        y: _Array,
+        layers: Sequence[tuple[int, Callable[[int], tuple[_Array, Kernel]]]],
+        covariates: _Array,
+        options: ScanOptions,
+        /,
+    ) -> None: ...
+    def cost(self) -> tuple[float, float, float]: ...
+    def gene_tiles(self) -> int: ...
+    def gene_tile_size(self) -> int: ...
+    def describe(self, tile: int, control: Control, /) -> list[GeneSummary]: ...
+    def plan(self, untestable: Sequence[str], marginal_log_p: _Array, /) -> int: ...
+    def tile_size(self, tile: int, /) -> int: ...
+    def size(self) -> int: ...
+    def bar(self) -> tuple[_Array, _Array]: ...
+    def run(
+        self, tile: int, best_log_p: _Array, permuted_log_p: _Array, control: Control, /
+    ) -> dict[str, Any]: ...
+    def add(
+        self,
+        tuples: NDArray[np.int64],
+        log_p: _Array,
+        untestable_count: int,
+        untestable: NDArray[np.int64],
+        permuted_log_p: _Array,
+    ) -> None: ...
+    def finish(self, control: Control, /) -> dict[str, Any]: ...

@@ -129,7 +129,9 @@ class AlignedLayer:
 
     def take(self, positions: Positions) -> "AlignedLayer":
         """The layer with these genes alone."""
-        return replace(self, genes=self.genes[positions], columns=[self.columns[k] for k in positions])
+        return replace(
+            self, genes=self.genes[positions], columns=[self.columns[k] for k in positions]
+        )
 
     def read(self, gene: int) -> tuple[NDArray[np.float64], Kernel, int]:
         """A gene's complete features, its kernel, and the number of values that were imputed."""
@@ -165,7 +167,10 @@ def _kernel_tables(kernels: Mapping[Any, TableLike], name: str) -> list[pd.DataF
         samples = (tables[0] if tables else table).index
         rows = table.index.get_indexer_for(samples)
         columns = table.columns.map(id_text).get_indexer_for(samples.map(id_text))
-        if not table.shape == (len(rows), len(columns)) == (len(samples),) * 2 or -1 in (*rows, *columns):
+        if not table.shape == (len(rows), len(columns)) == (len(samples),) * 2 or -1 in (
+            *rows,
+            *columns,
+        ):
             raise ValueError(f"{label} must have the layer's samples as its rows and its columns")
         if table.isna().any(axis=None):
             raise ValueError(f"{label} has missing values")
@@ -178,7 +183,10 @@ def _named(layers: Any) -> dict[str, Layer]:
         given = [(str(name), layer) for name, layer in layers.items()]
     else:
         listed = layers if isinstance(layers, list | tuple) else [layers]
-        given = [(getattr(layer, "name", None) if isinstance(layer, Layer) else None, layer) for layer in listed]
+        given = [
+            (getattr(layer, "name", None) if isinstance(layer, Layer) else None, layer)
+            for layer in listed
+        ]
     if not 1 <= len(given) <= 3:
         raise ValueError(f"a scan takes 1, 2 or 3 layers, not {len(given)}")
     named: dict[str, Layer] = {}

@@ -12,7 +12,7 @@ from omicsieve.runtime import control
 
 
 class Weighted(NamedTuple):
-    """A kernel matrix or a vector of scores, and the weight from 0 to 1 that each sample has in it."""
+    """A kernel matrix or a vector of scores, and each sample's weight in it, from 0 to 1."""
 
     values: NDArray[np.float64]
     sample_weights: NDArray[np.float64]

@@ -128,7 +128,12 @@ def _probability(max_p: Any) -> float:
 
 
 def _whole_number(value: Any, name: str, least: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) < 2**62 or value % 1:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not least <= float(value) < 2**62
+        or value % 1
+    ):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(float(value))
 

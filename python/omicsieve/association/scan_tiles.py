@@ -116,6 +116,10 @@ def run_tiles(
 
     testing.advance(0)
     _gather(
-        "tests", tiles, store, lambda left: workers.run(left, genes, scanner.bar, testing), accept_hits
+        "tests",
+        tiles,
+        store,
+        lambda left: workers.run(left, genes, scanner.bar, testing),
+        accept_hits,
     )
     return genes, scanner.finish(control(n_jobs, "Detailing hits and a random sample"))

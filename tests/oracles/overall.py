@@ -1,0 +1,91 @@
+"""The overall test in plain NumPy, with permutation moments by enumeration."""
+
+from itertools import permutations
+
+import numpy as np
+from scipy import integrate, linalg, special
+
+
+def contrasts(n, covariates=None):
+    design = np.ones((n, 1)) if covariates is None else np.c_[np.ones(n), covariates]
+    return linalg.null_space(design.T)
+
+
+def classical_kernel(features):
+    if np.isin(features, [0, 1, 2]).all():
+        kernel = 1 - np.abs(features[:, None] - features).mean(axis=2) / 2
+    else:
+        scores = (features - features.mean(axis=0)) / features.std(axis=0)
+        distances = np.square(scores[:, None] - scores).sum(axis=2)
+        kernel = np.exp(-distances / (2 * np.median(distances[distances > 0])))
+    centring = np.eye(len(kernel)) - 1 / len(kernel)
+    kernel = centring @ kernel @ centring
+    return kernel / kernel.diagonal().mean()
+
+
+def component_sum(kernels, weight=1.0):
+    return np.prod([1 + weight * kernel for kernel in kernels], axis=0) - 1
+
+
+def ratio_tail(eigenvalues, ratio):
+    """Imhof's integral for Pr[z'Az / z'z > ratio]."""
+    weights = (eigenvalues - ratio) / np.abs(eigenvalues - ratio).max()
+
+    def integrand(u):
+        size = np.exp(-np.log1p((weights * u) ** 2).sum() / 4)
+        return np.sin(np.arctan(weights * u).sum() / 2) * size / u
+
+    return 0.5 + integrate.quad(integrand, 0, np.inf, epsabs=1e-13, limit=500)[0] / np.pi
+
+
+def classical_p(y, views, covariates=None):
+    basis = contrasts(len(y), covariates)
+    form = basis.T @ component_sum([classical_kernel(view) for view in views]) @ basis
+    residuals = basis.T @ y
+    return ratio_tail(linalg.eigvalsh(form), residuals @ form @ residuals / (residuals @ residuals))
+
+
+def robust_form(kernels, binary):
+    """Without covariates: the matrix whose quadratic form has mean zero under permutation."""
+    centring = np.eye(len(kernels[0])) - 1 / len(kernels[0])
+    form = centring @ component_sum(kernels, 1.25) @ centring
+    if binary:
+        form = centring @ (form - np.diag(form.diagonal())) @ centring
+    return form - np.trace(form) / (len(form) - 1) * centring
+
+
+def pearson_tail(moments, value):
+    """From the second to the fourth central moment."""
+    z = value / moments[0] ** 0.5
+    skewness, kurtosis = moments[1] / moments[0] ** 1.5, moments[2] / moments[0] ** 2
+    squared = skewness**2
+    if 2 * kurtosis < 3 * squared + 6:
+        total = 6 * (kurtosis - squared - 1) / (6 + 3 * squared - 2 * kurtosis)
+        width = np.sqrt(squared * (total + 2) ** 2 + 16 * (total + 1)) / 2
+        first = total / 2 * (1 - (total + 2) * skewness / (2 * width))
+        return special.betaincc(first, total - first, np.clip(first / total + z / width, 0, 1))
+    # Pearson's differential equation, solved on a grid.
+    common = 10 * kurtosis - 12 * squared - 18
+    linear = skewness * (kurtosis + 3)
+    quadratic = np.array([2 * kurtosis - 3 * squared - 6, linear, 4 * kurtosis - 3 * squared])
+    starts = [root.real + 1e-6 for root in np.roots(quadratic) if not root.imag]
+    grid = np.linspace(max([-15, *starts]), 60, 300_001)
+    slope = -(common * grid + linear) / np.polyval(quadratic, grid)
+    log_density = integrate.cumulative_trapezoid(slope, grid, initial=0)
+    mass = integrate.cumulative_trapezoid(np.exp(log_density - log_density.max()), grid, initial=0)
+    return 1 - np.interp(z, grid, mass) / mass[-1]
+
+
+def robust_p(form, scores):
+    """For at most nine samples, and a statistic above its mean."""
+    shuffled = np.array(list(permutations(scores)))
+    statistics = np.einsum("ij,ij->i", shuffled @ form, shuffled)
+    basis = contrasts(len(scores))
+    values, freedom = linalg.eigvalsh(basis.T @ form @ basis), len(scores) - 1
+    sums = {k: np.sum(values**k) for k in (2, 3, 4)}
+    spherical = np.array([2 * sums[2], 8 * sums[3], 48 * sums[4] + 12 * sums[2] ** 2])
+    spherical /= np.cumprod(freedom + 2 * np.arange(4))[1:]
+    value = scores @ form @ scores
+    exact = ratio_tail(values, value)
+    permuted = pearson_tail([np.mean(statistics**k) for k in (2, 3, 4)], value)
+    return max(permuted ** (np.log(exact) / np.log(pearson_tail(spherical, value))), exact**1.3)
