@@ -215,8 +215,9 @@ def _read_string_bulk(path: Path) -> pd.DataFrame:
         links = pd.read_csv(path, sep=" ", usecols=list(types), dtype=types)
     except (ValueError, OSError, EOFError, zlib.error) as error:
         raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
+    links = each_pair_once(links[list(types)])
     genes = {"gene_a": _stripped(links["protein1"]), "gene_b": _stripped(links["protein2"])}
-    return each_pair_once(pd.DataFrame({**genes, "weight": links["combined_score"] / 1000}))
+    return pd.DataFrame({**genes, "weight": links["combined_score"].to_numpy() / 1000})
 
 
 def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
@@ -264,7 +265,11 @@ def read_edge_list(path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:
 
 
 def each_pair_once(edges: pd.DataFrame) -> pd.DataFrame:
-    """Keep the first edge between two genes, whichever way it points."""
-    codes = pd.factorize(np.concatenate([edges["gene_a"], edges["gene_b"]]))[0].reshape(2, -1) + 1
-    pairs = codes.min(axis=0) * (codes.max(initial=0) + 1) + codes.max(axis=0)
+    """Keep the first edge between the genes of the first two columns, whichever way it points."""
+    (first, names), (second, others) = (edges.iloc[:, end].factorize() for end in (0, 1))
+    # One numbering for both columns. A missing gene has code -1, and so takes the appended 0.
+    numbers = pd.factorize(np.concatenate([names, others]))[0] + 1
+    first = np.append(numbers[: len(names)], 0)[first]
+    second = np.append(numbers[len(names) :], 0)[second]
+    pairs = np.minimum(first, second) * (len(numbers) + 1) + np.maximum(first, second)
     return edges[~pd.Index(pairs).duplicated()]

@@ -43,7 +43,7 @@ def image(result: Any, kind: str, width: float = HALF, height: float = 3.6, **op
             left / width,
             bottom / height,
             1 - (left + 0.2) / width,
-            1 - (bottom + 0.35) / height,
+            1 - (bottom + 0.42) / height,
         )
         ax.set_position(box)
         figure.savefig(

@@ -1,5 +1,6 @@
 """Plots of a fitted GraceCV."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -39,13 +40,11 @@ def path(model: Any, ax: Axes, *, top: int = 7) -> None:
     named, others = order[:top], order[top : top + _MAX_GREY_LINES]
     lines = [np.column_stack([penalties, coefficients[:, gene]]) for gene in others]
     ax.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6))
-    for at, gene in enumerate(named):
-        ax.plot(penalties, coefficients[:, gene], color=PALETTE[at % len(PALETTE)])
+    colors = dict(zip(model.genes_[named], cycle(PALETTE)))
+    for gene, color in zip(named, cycle(PALETTE)):
+        ax.plot(penalties, coefficients[:, gene], color=color)
     _mark_best(model, ax)
-    ax.set_xlim(right=penalties[-1] - 0.22 * np.ptp(penalties) - 0.01)  # room for the names
-    style.name_points(
-        ax, penalties[[-1] * len(named)], coefficients[-1, named], model.genes_[named]
-    )
+    style.key(ax, {style.short(gene, 12): color for gene, color in colors.items()})
     ax.set_ylabel("Coefficient")
 
 

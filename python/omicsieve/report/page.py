@@ -60,11 +60,12 @@ def write_report(
     """
     is_selection = isinstance(check_result(result), Selection)
     findings = describe_selection(result, grace) if is_selection else describe_scan(result)
-    if gene_sets is not None:
+    with_sets = gene_sets is not None and findings.found
+    if gene_sets is not None and with_sets:
         checks = [section.title for section in findings.sections].index("Checks")
         findings.sections.insert(checks, _gene_sets(result, gene_sets))
     outcome = result.options.get("outcome", "y")
-    paragraph, references = describe_methods(result, gene_sets is not None)
+    paragraph, references = describe_methods(result, with_sets)
     source = resources.files(__package__).joinpath("templates/report.html.j2").read_text("utf-8")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -6,9 +6,10 @@ from ..io.messages import count
 from ..selection.result import Selection
 from .blocks import Findings, Listing, Panel, Section, name_some, number
 from .figures import FULL, image, rows_height
+from .hits import SIGNIFICANCE
 from .selection_plots import leading_genes
 
-_MAX_ROWS = 100
+_MAX_ROWS = 50
 _COLUMNS = {
     "gene": "Gene",
     "selected": "Selected",
@@ -25,9 +26,29 @@ _COLUMNS = {
 
 def _genes(result: Selection) -> Section:
     chosen = len(result.selected)
+    rows = leading_genes(result, min(max(chosen + 3, 10), _MAX_ROWS))
+    caption = (
+        "Separation near 0 means that the data cannot tell the gene from others that resemble it."
+    )
+    if chosen > len(rows):
+        caption += f" These are the first {len(rows)} of the {chosen:,} selected genes."
+    rows = rows.assign(gene=rows.index).drop(columns=[] if chosen else "selected")
+    section = Section("Selected genes" if chosen else "Nearest misses")
+    section.listing = Listing.of(rows, _COLUMNS, {"gene", "group"}, caption)
+    if not chosen:
+        alone = result.table["marginal_p"].dropna().sort_values()
+        alone = alone[alone <= SIGNIFICANCE / max(len(alone), 1)].index.tolist()
+        section.text.append(
+            f"Taken one at a time, {count(len(alone), 'gene')} would pass Bonferroni "
+            f"({name_some(alone, 5)}), but none stands out once the others are allowed for."
+            if alone
+            else "No gene passes Bonferroni when taken alone either."
+        )
+    if not rows["frequency"].any():
+        return section
     height = rows_height(len(leading_genes(result, None)))
     vote = " A gene needs more than half (dashed line)." * (result.options["aggregation"] == "vote")
-    panels = [
+    section.panels = [
         Panel(
             "Selection frequency",
             image(result, "frequency", height=height),
@@ -40,16 +61,7 @@ def _genes(result: Selection) -> Section:
             "read its sign and rank, not its size.",
         ),
     ]
-    rows = leading_genes(result, min(max(chosen + 3, 10), _MAX_ROWS))
-    caption = (
-        "Separation near 0 means that the data cannot tell the gene from others that resemble it."
-    )
-    if chosen > _MAX_ROWS:
-        caption += f" These are the first {_MAX_ROWS} of the {chosen:,} selected genes."
-    listing = Listing.of(rows.assign(gene=rows.index), _COLUMNS, {"gene", "group"}, caption)
-    if not rows["frequency"].any():
-        return Section("Nearest misses", ["No draw selected any gene."], [], listing)
-    return Section("Selected genes" if chosen else "Nearest misses", [], panels, listing)
+    return section
 
 
 def _network(result: Selection) -> list[Section]:
@@ -73,13 +85,13 @@ def _network(result: Selection) -> list[Section]:
             f"{number(found.expected)} on average."
         )
     elif chosen > 1:
-        verdict = "more than" if found.p <= 0.05 else "not clearly more than"
+        verdict = "more than" if found.p <= SIGNIFICANCE else "not clearly more than"
         text.append(
             f"The selected genes share {count(found.edges, 'edge')}, {verdict} the "
             f"{found.expected:.1f} expected of random genes of like degree (p = {number(found.p)}, "
             f"{found.permutations:,} draws)."
             + " The network guided the selection, so this is no independent confirmation."
-            * (use.trust > 0.05 and found.p <= 0.05)
+            * (use.trust > 0.05 and found.p <= SIGNIFICANCE)
         )
     caption = "Lines are network edges. Grey genes are neighbours that were not selected."
     if chosen > MAX_GENES:
