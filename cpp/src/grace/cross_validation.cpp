@@ -5,6 +5,7 @@
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "grace/checks.hpp"
 #include "grace/training_set.hpp"
 #include "omicsieve/grace.hpp"
 
@@ -93,16 +94,29 @@ GraceCrossValidation grace_cross_validate(const GraceProblem& problem, const Gra
                        "cross-validation over this grid");
   core::Dense deviances(paths * steps, fold_count);
   std::vector<Index> unconverged(fold_count * tasks_per_fold);
-  core::expect_work(fold_count * paths);
+  grace::TrainingSet<double> all_samples(problem);
+  const bool single = all_samples.single_precision_resolves(
+      options.tolerance * *std::min_element(grid.l1.begin(), grid.l1.end()));
+  core::expect_work(fold_count * tasks_per_fold);
   core::parallel_for(fold_count * tasks_per_fold, [&](Index task) {
     const Index fold = task % fold_count, first = task / fold_count * kPathsPerTask;
-    grace::TrainingSet samples(problem, folds, fold);
-    for (Index path = first; path < std::min(first + kPathsPerTask, paths); ++path) {
-      unconverged[task] += samples.walk_path(
-          grid.l1, grid.l_graph[path / ridges], grid.l2[path % ridges], options.tolerance,
-          [&](Index step) { deviances(path * steps + step, fold) = samples.held_out_deviance(); });
-      core::report_work();
+    const auto score_paths = [&](auto&& samples) {
+      unconverged[task] = 0;
+      for (Index turn = first; turn < std::min(first + kPathsPerTask, paths); ++turn) {
+        // l2 runs back and forth, so that each path is next to the one before.
+        const Index graph = turn / ridges;
+        const Index ridge = graph % 2 ? ridges - 1 - turn % ridges : turn % ridges;
+        double* scores = &deviances((graph * ridges + ridge) * steps, fold);
+        unconverged[task] +=
+            samples.walk_path(grid.l1, grid.l_graph[graph], grid.l2[ridge], options.tolerance,
+                              [&](Index step) { scores[step] = samples.held_out_deviance(); });
+      }
+      return unconverged[task] == 0;
+    };
+    if (!single || !score_paths(grace::TrainingSet<float>(problem, folds, fold))) {
+      score_paths(grace::TrainingSet<double>(problem, folds, fold));
     }
+    core::report_work();
   });
 
   const core::Vector mean = deviances.rowwise().sum() / sizes.sum();
@@ -119,7 +133,7 @@ GraceCrossValidation grace_cross_validate(const GraceProblem& problem, const Gra
   result.l1 = grid.l1[result.best_l1];
   result.l_graph = grid.l_graph[best / steps / ridges];
   result.l2 = grid.l2[best / steps % ridges];
-  result.path = grace_path(problem, grid.l1, result.l_graph, result.l2, options);
+  result.path = all_samples.fit_path(grid.l1, result.l_graph, result.l2, options.tolerance);
   result.unconverged =
       std::accumulate(unconverged.begin(), unconverged.end(), result.path.unconverged);
   return result;

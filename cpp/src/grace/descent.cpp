@@ -23,15 +23,6 @@ double coordinate_minimum(double coefficient, double slope, double threshold, do
   return curvature > 0 ? soft_threshold(curvature * coefficient + slope, threshold) / curvature : 0;
 }
 
-// For counts that padded() gave.
-template <class Scalar>
-void subtract_multiple(Scalar factor, const Scalar* from, Scalar* to, Index count) {
-  using Chunk = Eigen::Array<Scalar, 16, 1>;
-  for (Index i = 0; i < count; i += 16) {
-    Eigen::Map<Chunk>(to + i) -= factor * Eigen::Map<const Chunk>(from + i);
-  }
-}
-
 }  // namespace
 
 template <class Scalar>
@@ -41,12 +32,14 @@ void WorkingSet<Scalar>::descend_on_hessian(double target) {
   by_member_.head(width).setZero();
   std::transform(slopes.begin(), slopes.end(), by_member_.data(),
                  [](double slope) { return static_cast<Scalar>(slope); });
+  follow_change(anchor_);
   const auto converged = [&] {
     std::copy_n(by_member_.data(), count, slopes.begin());
     return violation() <= target;
   };
 
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    if (converged()) return;
     core::checkpoint();
     for (Index slot = 0; slot < count; ++slot) {
       const double old = coefficients[slot], slope = by_member_[slot];
@@ -55,12 +48,11 @@ void WorkingSet<Scalar>::descend_on_hessian(double target) {
       subtract_multiple(static_cast<Scalar>(coefficients[slot] - old), &hessian_(0, slot),
                         by_member_.data(), width);
     }
+    // A Newton step is bought once the sweeps since the last one have cost a good part of it.
+    if (sweep == 0 || ++slow_sweeps_ < factor_.cost_to_follow(coefficients) / 3) continue;
     if (converged()) return;
-    // A Newton step is bought once the sweeps since the last one have cost as much as it does.
-    if (sweep == 0 || ++slow_sweeps_ < factor_.cost_to_follow(coefficients) / 2) continue;
     newton_step();
     slow_sweeps_ = 0;
-    if (converged()) return;
   }
 }
 
@@ -99,10 +91,15 @@ void WorkingSet<Scalar>::newton_step() {
     imbalance.erase(imbalance.begin() + blocking);
     factor_.remove(blocking);
   }
+  follow_change(start);
+}
+
+// Updates the model's slopes for the coefficients' change since `from`.
+template <class Scalar>
+void WorkingSet<Scalar>::follow_change(const std::vector<double>& from) {
+  ColumnSum<Scalar> sum(by_member_.data(), padded(size()));
   for (Index slot = 0; slot < size(); ++slot) {
-    if (coefficients[slot] == start[slot]) continue;
-    subtract_multiple(static_cast<Scalar>(coefficients[slot] - start[slot]), &hessian_(0, slot),
-                      by_member_.data(), padded(size()));
+    sum.add(from[slot] - coefficients[slot], &hessian_(0, slot));
   }
 }
 

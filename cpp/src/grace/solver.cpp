@@ -11,11 +11,8 @@ namespace omicsieve::grace {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// A column whose slope reaches this share of its threshold is admitted along with the violators.
-constexpr double kNear = 0.85;
 // A zero member whose slope is below this share of its threshold may be dropped.
 constexpr double kIdle = 0.6;
-constexpr Index kTileEntries = Index{1} << 21;
 
 }  // namespace
 
@@ -25,24 +22,25 @@ Solver<Scalar>::Solver(const Design<Scalar>& design, Loss& loss, SparseView lapl
       loss_(loss),
       laplacian_(laplacian, design.copies),
       set_(design, loss, laplacian_),
+      screen_(design),
       weights_(core::Vector::Ones(design.penalized())),
-      coefficients_(core::Vector::Zero(design.columns())),
-      reference_products_(design.penalized()) {
+      coefficients_(core::Vector::Zero(design.columns())) {
   std::vector<Index> unpenalized(design.unpenalized);
   std::iota(unpenalized.begin(), unpenalized.end(), design.penalized());
   set_.add(unpenalized);
   evaluate();
   set_.refresh_curvature();
-  const double rounding = 16 * std::numeric_limits<Scalar>::epsilon() * residual_.norm();
+  const double first_length = residual_.norm();
   if (design.unpenalized > 0) {
-    converge_working_set(16 * rounding * design.column(design.penalized()).norm());
+    converge_working_set(4 * kSlopeRounding<Scalar> * first_length *
+                         design.column(design.penalized()).norm());
     for (Index slot = 0; slot < set_.size(); ++slot) {
       coefficients_[set_.columns[slot]] = set_.coefficients[slot];
     }
   }
-  correlate_all();
-  first_slope_ = reference_products_.cwiseAbs().maxCoeff();
-  rounding_ = rounding * norms_.maxCoeff();
+  screen_.set_reference(rounded_residual_);
+  first_slope_ = screen_.reference_products().abs().maxCoeff();
+  slope_bound_ = first_length * screen_.longest_column();
 }
 
 template <class Scalar>
@@ -72,7 +70,8 @@ double Solver<Scalar>::largest_l1() const {
   double largest = 0;
   for (Index column = 0; column < design_.penalized(); ++column) {
     const double weight = weights_[column];
-    if (weight > 0) largest = std::max(largest, std::abs(reference_products_[column]) / weight);
+    if (weight > 0)
+      largest = std::max(largest, std::abs(screen_.reference_products()[column]) / weight);
   }
   return largest;
 }
@@ -100,6 +99,14 @@ void Solver<Scalar>::start_from(core::ConstVectorRef coefficients) {
 }
 
 template <class Scalar>
+void Solver<Scalar>::shift(core::ConstVectorRef change) {
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    const double present = set_.coefficients[slot], next = present + change[set_.columns[slot]];
+    set_.coefficients[slot] = next * present < 0 ? 0 : next;
+  }
+}
+
+template <class Scalar>
 void Solver<Scalar>::extrapolate(double ratio) {
   if (earlier_coefficients_.size() == 0) earlier_coefficients_ = coefficients_;
   for (Index slot = 0; slot < set_.size(); ++slot) {
@@ -110,15 +117,14 @@ void Solver<Scalar>::extrapolate(double ratio) {
   }
 }
 
-// Brings everything up to date with the coefficients, and returns the members' violation.
+// Brings everything up to date with the coefficients.
 template <class Scalar>
-double Solver<Scalar>::evaluate() {
+void Solver<Scalar>::evaluate() {
   set_.predict(predictor_);
   loss_value_ = loss_.evaluate(predictor_, residual_);
   rounded_residual_ = residual_.cast<Scalar>();
-  objective_ = loss_value_ + set_.penalize(pull_);
+  set_.find_pull(pull_);
   set_.set_slopes(rounded_residual_, pull_);
-  return set_.violation();
 }
 
 // Proximal Newton. The loss's Hessian is kept for as long as it gives fast convergence.
@@ -131,22 +137,22 @@ bool Solver<Scalar>::converge_working_set(double target) {
   std::vector<double> start;
   for (int stalls = 0; violation > target; ++stalls) {
     if (stalls == patience) return false;
-    const double before = objective_, violation_before = violation;
+    const double before = objective(), violation_before = violation;
     if (!exact_model) start = set_.coefficients;
     set_.minimize(std::max(0.8 * target, violation * (exact_model ? slack : 0.03)));
-    violation = evaluate();
-    if (!exact_model) {
-      for (int halving = 0; !(objective_ <= before + slack * (1 + before)); ++halving) {
-        for (Index slot = 0; slot < set_.size(); ++slot) {
-          double& coefficient = set_.coefficients[slot];
-          coefficient = halving < max_halvings ? (coefficient + start[slot]) / 2 : start[slot];
-        }
-        violation = evaluate();
-        if (halving == max_halvings) break;
+    evaluate();
+    for (int halving = 0; !exact_model && halving <= max_halvings; ++halving) {
+      if (objective() <= before + slack * (1 + before)) break;
+      for (Index slot = 0; slot < set_.size(); ++slot) {
+        double& coefficient = set_.coefficients[slot];
+        coefficient = halving < max_halvings ? (coefficient + start[slot]) / 2 : start[slot];
       }
-      if (violation > std::max(target, 0.3 * violation_before)) set_.refresh_curvature();
+      evaluate();
     }
-    if (violation < 0.9 * least_violation || objective_ < before * (1 - 1e-4)) stalls = -1;
+    violation = set_.violation();
+    if (violation <= target) break;
+    if (!exact_model && violation > 0.3 * violation_before) set_.refresh_curvature();
+    if (violation < 0.9 * least_violation || objective() < before * (1 - 1e-4)) stalls = -1;
     least_violation = std::min(least_violation, violation);
   }
   return true;
@@ -173,99 +179,24 @@ void Solver<Scalar>::drop_idle_members() {
 }
 
 template <class Scalar>
-void Solver<Scalar>::correlate_all() {
-  const bool first_pass = norms_.size() == 0;
-  norms_.resize(design_.penalized());
-  reference_residual_ = rounded_residual_;
-  const Index tile = padded(kTileEntries / design_.rows + 1);
-  core::parallel_tiles(design_.penalized(), tile, [&](Index first, Index count) {
-    if (!first_pass) {
-      reference_products_.segment(first, count).noalias() =
-          design_.block(first, count).transpose() * reference_residual_;
-      return;
-    }
-    for (Index column = first; column < first + count; ++column) {
-      norms_[column] = design_.column(column).norm();
-      reference_products_[column] = design_.column(column).dot(reference_residual_);
-    }
-  });
-}
-
-// Fills candidates_ with the outside columns that violate their conditions or nearly do, and
-// returns whether any violates. With r = scale * reference + drift, a column's product with r is
-// within norm * |drift| of a known value, so that few products have to be computed.
-template <class Scalar>
 bool Solver<Scalar>::find_violators(double target, Check check) {
-  const Scalar length = reference_residual_.squaredNorm();
-  const Scalar scale = length > 0 ? rounded_residual_.dot(reference_residual_) / length : 0;
-  const double drift = (rounded_residual_ - scale * reference_residual_).norm();
-  const double likely_share = 3 / std::sqrt(static_cast<double>(design_.rows));
-
-  bool violated = false;
-  const auto consider = [&](Index column, double slope, double limit) {
-    const double excess = std::abs(slope) - limit;
-    if (std::abs(slope) > kNear * limit) candidates_.push_back({excess, column});
-    violated |= excess > target;
-  };
-  const auto for_outside_columns = [&](auto&& visit) {
-    for (Index gene = 0, column = 0; gene < design_.genes; ++gene) {
-      const double pull = pull_[gene];
-      for (Index copy = 0; copy < design_.copies; ++copy, ++column) {
-        if (!set_.contains(column)) visit(column, pull, threshold(column));
-      }
-    }
-  };
-  const auto compute = [&](const std::vector<Index>& columns) {
-    for (const Index column : columns) {
-      const Index gene = column / design_.copies;
-      consider(column, design_.column(column).dot(rounded_residual_) - pull_[gene],
-               threshold(column));
-    }
-  };
-
-  candidates_.clear();
-  if (drift > 0 || scale != 1) {
-    doubtful_.clear();
-    likely_.clear();
-    for_outside_columns([&](Index column, double pull, double limit) {
-      const double room = limit + target - std::abs(scale * reference_products_[column] - pull);
-      const double reach = drift * norms_[column];
-      if (room < reach) (room < likely_share * reach ? likely_ : doubtful_).push_back(column);
-    });
-    const std::size_t affordable = design_.penalized() / 4;
-    if (likely_.size() <= affordable) {
-      compute(likely_);
-      if (violated || check == Check::likely) return violated;
-      if (likely_.size() + doubtful_.size() <= affordable) {
-        compute(doubtful_);
-        return violated;
-      }
-    }
-    correlate_all();
-    candidates_.clear();
+  // The floor keeps an infinite weight infinite when l1 is zero.
+  const double l1 = std::max<double>(penalty_.l1, std::numeric_limits<Scalar>::min());
+  limits_ = (l1 * weights_).template cast<Scalar>();
+  for (Index slot = 0; slot < set_.size(); ++slot) {
+    if (set_.genes[slot] >= 0)
+      limits_[set_.columns[slot]] = std::numeric_limits<Scalar>::infinity();
   }
-  for_outside_columns([&](Index column, double pull, double limit) {
-    consider(column, reference_products_[column] - pull, limit);
-  });
-  return violated;
+  return screen_.find_violators(rounded_residual_, pull_, limits_, target, check);
 }
 
-// Admits the strongest candidates: as many as make their Hessian cost about one pass over all
-// columns, or as double the support. Returns whether that left out a violator.
+// Admits as many columns as make their Hessian cost about one pass over all columns, or as double
+// the support. Returns whether that left out a violator.
 template <class Scalar>
-bool Solver<Scalar>::admit_candidates() {
+bool Solver<Scalar>::admit_violators() {
   const auto by_pass = static_cast<Index>(2 * std::sqrt(design_.penalized()));
-  const auto room = static_cast<std::size_t>(std::max(by_pass, nonzeros()));
   bool left_out = false;
-  if (candidates_.size() > room) {
-    std::nth_element(candidates_.begin(), candidates_.begin() + room, candidates_.end(),
-                     [](const Candidate& a, const Candidate& b) { return a.excess > b.excess; });
-    left_out = candidates_[room].excess > 0;
-    candidates_.resize(room);
-  }
-  std::vector<Index> entering;
-  for (const Candidate& candidate : candidates_) entering.push_back(candidate.column);
-  std::sort(entering.begin(), entering.end());
+  const std::vector<Index> entering = screen_.entering(std::max(by_pass, nonzeros()), left_out);
   drop_idle_members();
   set_.add(entering);
   set_thresholds();
@@ -278,9 +209,11 @@ bool Solver<Scalar>::solve(const Penalty& penalty, double tolerance, Check check
   constexpr int max_rounds = 200;
   penalty_ = penalty;
   if (laplacian_.empty()) penalty_.l_graph = 0;
-  const double target = std::max(tolerance * std::max(penalty.l1, 1e-6 * first_slope_), rounding_);
+  const double target = std::max(tolerance * std::max(penalty.l1, 1e-6 * first_slope_),
+                                 kSlopeRounding<Scalar> * slope_bound_);
   set_.set_penalty(penalty_);
   set_thresholds();
+  if (set_.model_is_exact()) set_.minimize(0.8 * target);
   evaluate();
   drop_idle_members();
 
@@ -291,11 +224,11 @@ bool Solver<Scalar>::solve(const Penalty& penalty, double tolerance, Check check
     const bool settled = converge_working_set(round_target);
     if (find_violators(target, check)) {
       // While violators still wait outside, a precise fit would be wasted.
-      round_target = admit_candidates() ? std::max(target, 0.1 * set_.violation()) : target;
+      round_target = admit_violators() ? std::max(target, 0.1 * set_.violation()) : target;
     } else if (round_target > target) {
       round_target = target;
     } else {
-      converged = settled && std::isfinite(objective_);
+      converged = settled && std::isfinite(loss_value_);
       break;
     }
   }

@@ -6,19 +6,18 @@
 // slopes there, and admits the outside columns that violate their KKT conditions, until none does.
 #pragma once
 
+#include <limits>
+
 #include "grace/design.hpp"
 #include "grace/loss.hpp"
+#include "grace/screen.hpp"
 #include "grace/working_set.hpp"
 
 namespace omicsieve::grace {
 
-/// Which columns outside the working set are checked before a fit ends.
-enum class Check {
-  all,
-  /// Those within three standard deviations of a violation, if the residual had moved in a random
-  /// direction since all were last checked. The rule treats a gene's copies alike.
-  likely,
-};
+/// The rounding error of a slope, as a share of Solver::slope_bound().
+template <class Scalar>
+constexpr double kSlopeRounding = 4 * std::numeric_limits<Scalar>::epsilon() + 3e-15;
 
 /// For float or double columns. Each fit starts from the one before, and reuses its working set.
 /// Identical columns get equal coefficients only to about tolerance * l1 / l2.
@@ -37,6 +36,9 @@ class Solver {
   /// Sets where the next fit starts, one value a column.
   void start_from(core::ConstVectorRef coefficients);
 
+  /// Moves the next fit's start by `change`, one value a column, without sign changes.
+  void shift(core::ConstVectorRef change);
+
   /// Starts the next fit of a path at b + ratio (b - the b of the last call), without sign changes.
   void extrapolate(double ratio);
 
@@ -52,26 +54,24 @@ class Solver {
 
   /// Before any fit: the least l1 at which no gene of positive weight would enter.
   double largest_l1() const;
+  /// The longest column's length times the outcome's.
+  double slope_bound() const { return slope_bound_; }
 
  private:
-  struct Candidate {
-    double excess;  // Of the slope's size over the threshold.
-    Index column;
-  };
-
   double threshold(Index column) const;
   void set_thresholds();
-  double evaluate();
+  void evaluate();
+  double objective() const { return loss_value_ + set_.penalty_value(pull_); }
   bool converge_working_set(double target);
   void drop_idle_members();
-  void correlate_all();
   bool find_violators(double target, Check check);
-  bool admit_candidates();
+  bool admit_violators();
 
   Design<Scalar> design_;
   Loss& loss_;
   CopyLaplacian laplacian_;
   WorkingSet<Scalar> set_;
+  Screen<Scalar> screen_;
   core::Vector weights_;
   Penalty penalty_;
 
@@ -79,14 +79,9 @@ class Solver {
   core::Vector predictor_, residual_, pull_;
   VectorOf<Scalar> rounded_residual_;
   double loss_value_ = 0;
-  double objective_ = 0;
-
-  // Every column's product with one earlier residual bounds its product with the present one.
-  VectorOf<Scalar> norms_, reference_residual_, reference_products_;
-  std::vector<Candidate> candidates_;
-  std::vector<Index> doubtful_, likely_;
+  typename Screen<Scalar>::Array limits_;
   double first_slope_ = 0;  // The largest, before any gene entered.
-  double rounding_ = 0;     // Of a slope.
+  double slope_bound_ = 0;
 };
 
 }  // namespace omicsieve::grace

@@ -4,12 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/checks.hpp"
+#include "core/parallel.hpp"
 
 namespace omicsieve::grace {
 namespace {
-
-using core::require;
 
 // What is left of a column after a projection is rounding if it is this small a share.
 constexpr double kDependent = 1e-11;
@@ -18,91 +16,18 @@ bool has_constant(const GraceProblem& problem) {
   return problem.intercept || problem.family == Family::survival;
 }
 
-Index count_ones(VectorView values, const char* name) {
-  for (const double value : values) {
-    require(value == 0 || value == 1, name, " must hold only 0 and 1, but holds ", value);
-  }
-  return std::count(values.begin(), values.end(), 1.0);
-}
-
-// Symmetry is probed with two fixed vectors, in one pass and for indices in any order.
-void check_laplacian(SparseView laplacian, Index genes) {
-  core::require_sparse(laplacian, genes, "the Laplacian");
-  const auto probe = [](Index i) { return static_cast<double>((i * 2654435761U) % 1021) + 1; };
-  double asymmetry = 0, scale = 0;
-  const CopyLaplacian entries(laplacian, 1);
-  for (Index row = 0; row < genes; ++row) {
-    const double diagonal = entries.diagonal(row);
-    bool linked = false;
-    entries.for_neighbours(row, [&](Index column, double entry) {
-      const double term = entry * (probe(row) - probe(column));
-      asymmetry += term;
-      scale += std::abs(term);
-      linked |= entry != 0;
-    });
-    require(linked ? diagonal > 0 : diagonal >= 0,
-            "the Laplacian must be positive semidefinite, but its diagonal holds ", diagonal,
-            " in row ", row, " (is it an adjacency matrix?)");
-  }
-  require(std::abs(asymmetry) <= 1e-7 * scale, "the Laplacian must be symmetric");
-}
-
 }  // namespace
 
-void check_problem(const GraceProblem& problem) {
-  const Index samples = problem.x.rows;
-  require(!problem.x.empty(), "X must have samples and genes, but is ", samples, " x ",
-          problem.x.cols);
-  core::require_finite(problem.x, "X");
-  core::require_finite(problem.y, "y");
-  require(problem.y.size == samples, "y has ", problem.y.size, " values but X has ", samples,
-          " rows");
-  require(problem.copies >= 1 && problem.x.cols % problem.copies == 0, "X's ", problem.x.cols,
-          " columns do not divide into ", problem.copies, " copies a gene");
-  const Index genes = problem.x.cols / problem.copies;
-  if (problem.family == Family::binary) {
-    const Index cases = count_ones(problem.y, "a binary y");
-    require(cases > 0 && cases < samples, "a binary y must hold both 0 and 1");
-  } else if (problem.family == Family::survival) {
-    core::require_finite(problem.event, "event");
-    require(problem.event.size == samples, "event has ", problem.event.size, " values but X has ",
-            samples, " rows");
-    require(count_ones(problem.event, "event") > 0, "a survival outcome needs an event");
-  }
-  if (problem.covariates.cols != 0) {
-    core::require_finite(problem.covariates, "covariates");
-    require(problem.covariates.rows == samples, "covariates have ", problem.covariates.rows,
-            " rows but X has ", samples);
-  }
-  if (!problem.laplacian.empty()) check_laplacian(problem.laplacian, genes);
-  if (!problem.weights.empty()) {
-    require(problem.weights.data && problem.weights.size == genes, "there are ",
-            problem.weights.size, " penalty weights for ", genes, " genes");
-    for (const double weight : problem.weights) {
-      require(weight >= 0, "penalty weights must be at least 0, not ", weight);
-    }
-  }
-}
-
-void check_penalties(VectorView values, const char* name) {
-  require(!values.empty(), name, " holds no value");
-  core::require_finite(values, name);
-  for (const double value : values) require(value >= 0, name, " must be at least 0, not ", value);
-}
-
-void check_options(const GraceOptions& options) {
-  require(options.tolerance > 0 && std::isfinite(options.tolerance),
-          "the tolerance must be positive, not ", options.tolerance);
-}
-
-TrainingSet::TrainingSet(const GraceProblem& problem, IndexView folds, Index held_out)
+template <class Scalar>
+TrainingSet<Scalar>::TrainingSet(const GraceProblem& problem, IndexView folds, Index held_out)
     : problem_(problem), samples_(problem.x.rows) {
   std::vector<Index> rows(samples_);
   std::iota(rows.begin(), rows.end(), Index{0});
   const auto trains = [&](Index row) { return folds.empty() || folds[row] != held_out; };
   training_ = std::stable_partition(rows.begin(), rows.end(), trains) - rows.begin();
-  copy_samples(rows);
-  orthogonalize_covariates(rows);
+  build_basis(rows);
+  copy_genes(rows);
+  copy_outcome(rows);
 
   const Family family = problem.family;
   const Index scored_from = family == Family::survival ? 0 : training_;
@@ -111,89 +36,106 @@ TrainingSet::TrainingSet(const GraceProblem& problem, IndexView folds, Index hel
                             {event_.data(), samples_});
   predictor_.resize(samples_ - scored_from);
 
-  const Design<double> design{columns_.data(), training_,
+  const Design<Scalar> design{columns_.data(), training_,
                               columns_.rows(), problem.x.cols / problem.copies,
                               problem.copies,  basis_size_ - first_unpenalized_};
-  solver_ = std::make_unique<Solver<double>>(design, *loss_, problem.laplacian);
+  solver_ = std::make_unique<Solver<Scalar>>(design, *loss_, problem.laplacian);
   solver_->set_weights(problem.weights);
-  path_start_ = solver_->coefficients();
 }
 
-void TrainingSet::copy_samples(const std::vector<Index>& rows) {
+// Takes the basis out of `column`, and writes how much of each vector that took. Inner products
+// run over the training rows, and the other rows follow along.
+template <class Scalar>
+void TrainingSet<Scalar>::project(core::VectorRef column, core::VectorRef amounts) const {
+  amounts.setZero();
+  if (basis_size_ == 0) return;
+  const double length = column.head(training_).norm();
+  for (int pass = 0; pass < 2; ++pass) {
+    for (Index k = 0; k < basis_size_; ++k) {
+      const double amount = basis_.col(k).head(training_).dot(column.head(training_));
+      column -= amount * basis_.col(k).head(column.size());
+      amounts[k] += amount;
+    }
+    const double left = column.head(training_).norm();
+    if (left <= kDependent * length) column.head(training_).setZero();
+    if (left > 0.01 * length) return;
+  }
+}
+
+template <class Scalar>
+void TrainingSet<Scalar>::build_basis(const std::vector<Index>& rows) {
+  const Index terms = 1 + problem_.covariates.cols;
+  basis_.resize(samples_ + terms, terms);
+  core::Vector amounts(terms);
+  for (Index term = has_constant(problem_) ? 0 : 1; term < terms; ++term) {
+    auto column = basis_.col(basis_size_);
+    column.tail(terms) = core::Vector::Unit(terms, term);
+    for (Index i = 0; i < samples_; ++i) {
+      column[i] = term == 0 ? 1 : problem_.covariates(rows[i], term - 1);
+    }
+    project(column, amounts);
+    const double length = column.head(training_).norm();
+    if (length == 0) continue;
+    column /= length;
+    ++basis_size_;
+  }
+}
+
+template <class Scalar>
+void TrainingSet<Scalar>::copy_genes(const std::vector<Index>& rows) {
   const MatrixView& x = problem_.x;
-  columns_.resize(padded(samples_), x.cols + 1 + problem_.covariates.cols);
+  columns_.resize(padded(samples_), x.cols + basis_size_);
+  columns_.bottomRows(columns_.rows() - samples_).setZero();
+  projections_.resize(basis_size_, x.cols);
   // A few columns at a time, so that a row-major source is read in whole cache lines.
   constexpr Index width = 8;
+  core::Dense panel(samples_, width);
   for (Index first = 0; first < x.cols; first += width) {
-    const Index end = std::min(first + width, x.cols);
+    core::checkpoint();
+    const Index count = std::min(width, x.cols - first);
     for (Index i = 0; i < samples_; ++i) {
-      for (Index column = first; column < end; ++column) columns_(i, column) = x(rows[i], column);
+      for (Index k = 0; k < count; ++k) panel(i, k) = x(rows[i], first + k);
+    }
+    for (Index k = 0; k < count; ++k) {
+      project(panel.col(k), projections_.col(first + k));
+      longest_gene_ = std::max(longest_gene_, panel.col(k).head(training_).norm());
+      columns_.col(first + k).head(samples_) = panel.col(k).cast<Scalar>();
     }
   }
+}
+
+template <class Scalar>
+void TrainingSet<Scalar>::copy_outcome(const std::vector<Index>& rows) {
   y_.resize(samples_);
   event_.setZero(samples_);
   for (Index i = 0; i < samples_; ++i) {
     y_[i] = problem_.y[rows[i]];
     if (problem_.family == Family::survival) event_[i] = problem_.event[rows[i]];
   }
-}
-
-// Inner products run over the training rows, and the held-out rows follow along.
-void TrainingSet::orthogonalize_covariates(const std::vector<Index>& rows) {
-  const Index genes = problem_.x.cols, terms = 1 + problem_.covariates.cols;
-  // The identity below the samples records each basis vector in terms of the covariates.
-  core::Dense basis(samples_ + terms, terms);
-  const auto project = [&](core::VectorRef column) {
-    const auto earlier = basis.topLeftCorner(column.size(), basis_size_);
-    const double length = column.head(training_).norm();
-    core::Vector total = core::Vector::Zero(basis_size_);
-    for (int pass = 0; pass < 2 && basis_size_ > 0; ++pass) {
-      const core::Vector part = earlier.topRows(training_).transpose() * column.head(training_);
-      column.noalias() -= earlier * part;
-      total += part;
-      const double left = column.head(training_).norm();
-      if (left <= kDependent * length) column.head(training_).setZero();
-      if (left > 0.01 * length) break;
-    }
-    return total;
-  };
-  for (Index term = has_constant(problem_) ? 0 : 1; term < terms; ++term) {
-    auto column = basis.col(basis_size_);
-    column.tail(terms) = core::Vector::Unit(terms, term);
-    for (Index i = 0; i < samples_; ++i) {
-      column[i] = term == 0 ? 1 : problem_.covariates(rows[i], term - 1);
-    }
-    project(column);
-    const double length = column.head(training_).norm();
-    if (length == 0) continue;
-    column /= length;
-    ++basis_size_;
-  }
-
-  projections_.resize(basis_size_, genes);
-  for (Index gene = 0; gene < genes && basis_size_ > 0; ++gene) {
-    projections_.col(gene) = project(columns_.col(gene).head(samples_));
-  }
-  basis_to_covariates_ = basis.bottomLeftCorner(terms, basis_size_);
+  y_projection_.setZero(basis_size_);
   if (problem_.family == Family::continuous) {
-    y_projection_ = project(y_);
+    project(y_, y_projection_);
     first_unpenalized_ = basis_size_;
     return;
   }
   // The solver has one tolerance for all slopes, so these columns get the longest gene's length.
-  const double longest = columns_.topLeftCorner(training_, genes).colwise().norm().maxCoeff();
-  const double scale = longest > 0 ? longest : 1;
   first_unpenalized_ = problem_.family == Family::survival ? 1 : 0;
-  const Index count = basis_size_ - first_unpenalized_;
-  columns_.block(0, genes, samples_, count) =
-      scale * basis.block(0, first_unpenalized_, samples_, count);
-  basis_to_covariates_ *= scale;
-  projections_ /= scale;
-  y_projection_.setZero(basis_size_);
+  for (Index k = first_unpenalized_; k < basis_size_; ++k) {
+    columns_.col(problem_.x.cols + k - first_unpenalized_).head(samples_) =
+        (longest_gene_ * basis_.col(k).head(samples_)).template cast<Scalar>();
+  }
 }
 
-Index TrainingSet::walk_path(VectorView l1, double l_graph, double l2, double tolerance,
-                             const std::function<void(Index)>& visit) {
+template <class Scalar>
+bool TrainingSet<Scalar>::single_precision_resolves(double violation) const {
+  const auto moderate = [](double length) { return length > 1e-8 && length < 1e8; };
+  return moderate(longest_gene_) && moderate(solver_->slope_bound() / longest_gene_) &&
+         violation / 2 >= kSlopeRounding<float> * solver_->slope_bound();
+}
+
+template <class Scalar>
+Index TrainingSet<Scalar>::walk_path(VectorView l1, double l_graph, double l2, double tolerance,
+                                     const std::function<void(Index)>& visit) {
   std::vector<Index> order(l1.size);
   std::iota(order.begin(), order.end(), Index{0});
   if (!std::is_sorted(l1.begin(), l1.end(), std::greater<>())) {
@@ -206,31 +148,61 @@ Index TrainingSet::walk_path(VectorView l1, double l_graph, double l2, double to
   };
   const double share = static_cast<double>(training_) / static_cast<double>(samples_);
   Index unconverged = 0;
-  solver_->start_from(path_start_);
+  // If the quadratic penalties have barely changed, this path runs parallel to the last one.
+  const double change = std::abs(l_graph - last_penalty_.l_graph) + std::abs(l2 - last_penalty_.l2);
+  const bool first_path = last_path_.size() == 0;
+  const bool parallel = !first_path && change < 0.02 * longest_gene_ * longest_gene_;
+  last_penalty_ = {0, l_graph, l2};
+  if (!first_path) solver_->start_from(last_path_.col(0));
+  if (training_ < samples_) last_path_.resize(solver_->coefficients().size(), l1.size);
+  core::Vector guide;
   for (Index step = 0; step < l1.size; ++step) {
-    const double ratio = step >= 2 ? gap(step) / gap(step - 1) : 0;
-    if (step >= 1) solver_->extrapolate(ratio <= 2 ? ratio : 0);
+    if (step > 0 && parallel) {
+      solver_->shift(guide);
+    } else if (step > 0) {
+      const double ratio = step > 1 ? gap(step) / gap(step - 1) : 0;
+      solver_->extrapolate(ratio <= 2 ? ratio : 0);
+    }
     const Penalty penalty{share * l1[order[step]] / 2, share * l_graph, share * l2};
     unconverged += !solver_->solve(penalty, tolerance);
-    if (step == 0) path_start_ = solver_->coefficients();
+    if (parallel && step + 1 < l1.size) guide = last_path_.col(step + 1) - last_path_.col(step);
+    if (training_ < samples_) last_path_.col(step) = solver_->coefficients();
     visit(order[step]);
   }
   return unconverged;
 }
 
-double TrainingSet::held_out_deviance() {
-  const Index count = predictor_.size();
-  predictor_.setZero();
-  for (const Index column : solver_->candidates()) {
-    const double coefficient = solver_->coefficients()[column];
-    if (coefficient == 0) continue;
-    predictor_ += coefficient * columns_.col(column).segment(samples_ - count, count);
+template <class Scalar>
+double TrainingSet<Scalar>::held_out_deviance() {
+  // Whole SIMD vectors, from the one that holds the first sample scored.
+  const Index scored = predictor_.size(), first = (samples_ - scored) / 16 * 16;
+  sums_.setZero(columns_.rows() - first);
+  {
+    ColumnSum<Scalar> sum(sums_.data(), sums_.size());
+    for (const Index column : solver_->candidates()) {
+      sum.add(solver_->coefficients()[column], &columns_(first, column));
+    }
   }
+  predictor_ = sums_.segment(samples_ - scored - first, scored).template cast<double>();
   const double deviance = 2 * scoring_loss_->evaluate(predictor_, residual_);
   return problem_.family == Family::survival ? deviance - solver_->deviance() : deviance;
 }
 
-void TrainingSet::store_fit(GracePath& path, Index position) const {
+template <class Scalar>
+GracePath TrainingSet<Scalar>::fit_path(VectorView l1, double l_graph, double l2,
+                                        double tolerance) {
+  GracePath path;
+  path.coefficients = Matrix(problem_.x.cols, l1.size);
+  path.covariate_coefficients = Matrix(problem_.covariates.cols, l1.size);
+  path.intercepts.resize(l1.size);
+  path.deviances.resize(l1.size);
+  path.unconverged =
+      walk_path(l1, l_graph, l2, tolerance, [&](Index position) { store_fit(path, position); });
+  return path;
+}
+
+template <class Scalar>
+void TrainingSet<Scalar>::store_fit(GracePath& path, Index position) const {
   const Index genes = problem_.x.cols;
   core::Vector on_basis = y_projection_;
   for (const Index column : solver_->candidates()) {
@@ -239,15 +211,18 @@ void TrainingSet::store_fit(GracePath& path, Index position) const {
       path.coefficients(column, position) = coefficient;
       on_basis -= coefficient * projections_.col(column);
     } else {
-      on_basis[first_unpenalized_ + column - genes] += coefficient;
+      on_basis[first_unpenalized_ + column - genes] += longest_gene_ * coefficient;
     }
   }
-  const core::Vector terms = basis_to_covariates_ * on_basis;
+  const core::Vector terms = basis_.bottomLeftCorner(basis_.cols(), basis_size_) * on_basis;
   path.intercepts[position] = problem_.family == Family::survival ? 0 : terms[0];
   for (Index term = 1; term < terms.size(); ++term) {
     path.covariate_coefficients(term - 1, position) = terms[term];
   }
   path.deviances[position] = solver_->deviance();
 }
+
+template class TrainingSet<float>;
+template class TrainingSet<double>;
 
 }  // namespace omicsieve::grace

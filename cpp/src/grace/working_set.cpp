@@ -45,6 +45,7 @@ void WorkingSet<Scalar>::add(const std::vector<Index>& entering) {
     self_edges_.push_back(genes.back() < 0 ? 0 : laplacian_.diagonal(genes.back()));
   }
   for (auto* values : {&coefficients, &thresholds, &slopes}) values->resize(total);
+  if (!entering.empty()) anchor_.clear();
 }
 
 template <class Scalar>
@@ -69,7 +70,8 @@ void WorkingSet<Scalar>::keep(const std::vector<Index>& kept) {
     values.resize(total);
   };
   for (auto* values : {&columns, &genes}) compact(*values);
-  for (auto* values : {&coefficients, &thresholds, &slopes, &self_edges_}) compact(*values);
+  for (auto* values : {&coefficients, &thresholds, &slopes, &self_edges_, &anchor_})
+    compact(*values);
   factor_.clear();
 }
 
@@ -77,6 +79,7 @@ template <class Scalar>
 void WorkingSet<Scalar>::set_penalty(const Penalty& penalty) {
   if (penalty.l_graph != penalty_.l_graph || penalty.l2 != penalty_.l2) {
     fold_penalty(0, penalty.l_graph - penalty_.l_graph, penalty.l2 - penalty_.l2);
+    anchor_.clear();
     factor_.clear();
     slow_sweeps_ = 0;
   }
@@ -155,20 +158,25 @@ void WorkingSet<Scalar>::update_hessian() {
 
 template <class Scalar>
 void WorkingSet<Scalar>::predict(core::Vector& predictor) {
-  for (Index slot = 0; slot < size(); ++slot) {
-    by_member_[slot] = static_cast<Scalar>(coefficients[slot]);
+  by_sample_.setZero();
+  {
+    ColumnSum<Scalar> sum(by_sample_.data(), by_sample_.size());
+    for (Index slot = 0; slot < size(); ++slot) sum.add(coefficients[slot], &packed_(0, slot));
   }
-  by_sample_.noalias() = packed_.leftCols(size()) * by_member_.head(size());
   predictor = by_sample_.head(design_.rows).template cast<double>();
 }
 
 template <class Scalar>
-double WorkingSet<Scalar>::penalize(core::Vector& pull) const {
+void WorkingSet<Scalar>::find_pull(core::Vector& pull) const {
   pull.setZero(design_.genes);
   for (Index slot = 0; slot < size() && penalty_.l_graph != 0; ++slot) {
     if (genes[slot] < 0 || coefficients[slot] == 0) continue;
     laplacian_.spread(genes[slot], penalty_.l_graph * coefficients[slot], pull);
   }
+}
+
+template <class Scalar>
+double WorkingSet<Scalar>::penalty_value(const core::Vector& pull) const {
   double value = 0;
   for (Index slot = 0; slot < size(); ++slot) {
     const double coefficient = coefficients[slot];
@@ -188,17 +196,18 @@ void WorkingSet<Scalar>::set_slopes(const VectorOf<Scalar>& residual, const core
     slopes[slot] = by_member_[slot];
     if (genes[slot] >= 0) slopes[slot] -= ridge(slot) * coefficients[slot] + pull[genes[slot]];
   }
+  anchor_ = coefficients;
 }
 
 template <class Scalar>
 double WorkingSet<Scalar>::violation() const {
-  double worst = 0;
-#pragma omp simd reduction(max : worst)
-  for (Index slot = 0; slot < size(); ++slot) {
-    const double own = kkt_violation(coefficients[slot], slopes[slot], thresholds[slot]);
-    worst = own > worst ? own : worst;
-  }
-  return worst;
+  if (size() == 0) return 0;
+  using Values = Eigen::Map<const Eigen::ArrayXd>;
+  const Values coefficient(coefficients.data(), size()), slope(slopes.data(), size()),
+      threshold(thresholds.data(), size());
+  return (slope - (slope + kSignScale * coefficient).max(-threshold).min(threshold))
+      .abs()
+      .maxCoeff();
 }
 
 template <class Scalar>

@@ -6,9 +6,12 @@
 // columns.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "grace/design.hpp"
+#include "grace/kernels.hpp"
 #include "grace/loss.hpp"
 #include "grace/support_factor.hpp"
 
@@ -31,7 +34,7 @@ class WorkingSet {
 
   /// The new members' coefficients, thresholds and slopes are zero.
   void add(const std::vector<Index>& entering);
-  /// Drops all but these members, given in rising order.
+  /// Drops all but these members, given in rising order. The slopes must be up to date.
   void keep(const std::vector<Index>& kept);
 
   void set_penalty(const Penalty& penalty);
@@ -40,9 +43,15 @@ class WorkingSet {
 
   /// Xb.
   void predict(core::Vector& predictor);
-  /// Sets `pull`, one value a gene, to the off-diagonal part of l_graph Lb. Returns the penalty.
-  double penalize(core::Vector& pull) const;
+  /// Sets `pull`, one value a gene, to the off-diagonal part of l_graph Lb.
+  void find_pull(core::Vector& pull) const;
+  double penalty_value(const core::Vector& pull) const;
   void set_slopes(const VectorOf<Scalar>& residual, const core::Vector& pull);
+
+  /// Whether the model's slopes are the true ones wherever the coefficients are moved.
+  bool model_is_exact() const {
+    return loss_.least_squares() && hessian_size_ == size() && !anchor_.empty();
+  }
 
   /// The largest violation of a member's KKT condition.
   double violation() const;
@@ -65,6 +74,7 @@ class WorkingSet {
   // descent.cpp
   void descend_on_hessian(double target);
   void newton_step();
+  void follow_change(const std::vector<double>& from);
   void descend_on_columns(double target);
 
   Design<Scalar> design_;
@@ -72,6 +82,7 @@ class WorkingSet {
   CopyLaplacian laplacian_;
   Penalty penalty_;
   std::vector<std::int32_t> slots_;  // Each column's place among the members, or -1.
+  std::vector<double> anchor_;       // The coefficients that the slopes belong to, if any.
   std::vector<double> self_edges_;   // The Laplacian's diagonal.
 
   // The members' columns, and those times the loss's Hessian, zero-padded to whole SIMD vectors.
@@ -85,13 +96,14 @@ class WorkingSet {
   VectorOf<Scalar> by_member_, by_sample_;  // Scratch.
 };
 
-/// Rounds up to whole SIMD vectors of any width.
-constexpr Index padded(Index count) { return (count + 15) / 16 * 16; }
+/// Times this, any nonzero coefficient outweighs any slope.
+constexpr double kSignScale = 1e200;
 
-/// How far one coordinate is from its KKT condition. Not positive if a zero is optimal.
+/// A slope's distance from the l1 term's subgradients, without a branch to mispredict.
 inline double kkt_violation(double coefficient, double slope, double threshold) {
-  return coefficient == 0 ? std::abs(slope) - threshold
-                          : std::abs(slope - std::copysign(threshold, coefficient));
+  const double nearest =
+      std::min(std::max(slope + kSignScale * coefficient, -threshold), threshold);
+  return std::abs(slope - nearest);
 }
 
 }  // namespace omicsieve::grace

@@ -1,0 +1,91 @@
+#include "grace/checks.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/checks.hpp"
+#include "grace/design.hpp"
+
+namespace omicsieve::grace {
+namespace {
+
+using core::require;
+
+Index count_ones(VectorView values, const char* name) {
+  for (const double value : values) {
+    require(value == 0 || value == 1, name, " must hold only 0 and 1, but holds ", value);
+  }
+  return std::count(values.begin(), values.end(), 1.0);
+}
+
+// Symmetry is probed with two fixed vectors, in one pass and for indices in any order.
+void check_laplacian(SparseView laplacian, Index genes) {
+  core::require_sparse(laplacian, genes, "the Laplacian");
+  const auto probe = [](Index i) { return static_cast<double>((i * 2654435761U) % 1021) + 1; };
+  double asymmetry = 0, scale = 0;
+  const CopyLaplacian entries(laplacian, 1);
+  for (Index row = 0; row < genes; ++row) {
+    const double diagonal = entries.diagonal(row);
+    bool linked = false;
+    entries.for_neighbours(row, [&](Index column, double entry) {
+      const double term = entry * (probe(row) - probe(column));
+      asymmetry += term;
+      scale += std::abs(term);
+      linked |= entry != 0;
+    });
+    require(linked ? diagonal > 0 : diagonal >= 0,
+            "the Laplacian must be positive semidefinite, but its diagonal holds ", diagonal,
+            " in row ", row, " (is it an adjacency matrix?)");
+  }
+  require(std::abs(asymmetry) <= 1e-7 * scale, "the Laplacian must be symmetric");
+}
+
+}  // namespace
+
+void check_problem(const GraceProblem& problem) {
+  const Index samples = problem.x.rows;
+  require(!problem.x.empty(), "X must have samples and genes, but is ", samples, " x ",
+          problem.x.cols);
+  core::require_finite(problem.x, "X");
+  core::require_finite(problem.y, "y");
+  require(problem.y.size == samples, "y has ", problem.y.size, " values but X has ", samples,
+          " rows");
+  require(problem.copies >= 1 && problem.x.cols % problem.copies == 0, "X's ", problem.x.cols,
+          " columns do not divide into ", problem.copies, " copies a gene");
+  const Index genes = problem.x.cols / problem.copies;
+  if (problem.family == Family::binary) {
+    const Index cases = count_ones(problem.y, "a binary y");
+    require(cases > 0 && cases < samples, "a binary y must hold both 0 and 1");
+  } else if (problem.family == Family::survival) {
+    core::require_finite(problem.event, "event");
+    require(problem.event.size == samples, "event has ", problem.event.size, " values but X has ",
+            samples, " rows");
+    require(count_ones(problem.event, "event") > 0, "a survival outcome needs an event");
+  }
+  if (problem.covariates.cols != 0) {
+    core::require_finite(problem.covariates, "covariates");
+    require(problem.covariates.rows == samples, "covariates have ", problem.covariates.rows,
+            " rows but X has ", samples);
+  }
+  if (!problem.laplacian.empty()) check_laplacian(problem.laplacian, genes);
+  if (!problem.weights.empty()) {
+    require(problem.weights.data && problem.weights.size == genes, "there are ",
+            problem.weights.size, " penalty weights for ", genes, " genes");
+    for (const double weight : problem.weights) {
+      require(weight >= 0, "penalty weights must be at least 0, not ", weight);
+    }
+  }
+}
+
+void check_penalties(VectorView values, const char* name) {
+  require(!values.empty(), name, " holds no value");
+  core::require_finite(values, name);
+  for (const double value : values) require(value >= 0, name, " must be at least 0, not ", value);
+}
+
+void check_options(const GraceOptions& options) {
+  require(options.tolerance > 0 && std::isfinite(options.tolerance),
+          "the tolerance must be positive, not ", options.tolerance);
+}
+
+}  // namespace omicsieve::grace
