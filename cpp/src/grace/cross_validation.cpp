@@ -102,14 +102,11 @@ GraceCrossValidation grace_cross_validate(const GraceProblem& problem, const Gra
     const Index fold = task % fold_count, first = task / fold_count * kPathsPerTask;
     const auto score_paths = [&](auto&& samples) {
       unconverged[task] = 0;
-      for (Index turn = first; turn < std::min(first + kPathsPerTask, paths); ++turn) {
-        // l2 runs back and forth, so that each path is next to the one before.
-        const Index graph = turn / ridges;
-        const Index ridge = graph % 2 ? ridges - 1 - turn % ridges : turn % ridges;
-        double* scores = &deviances((graph * ridges + ridge) * steps, fold);
-        unconverged[task] +=
-            samples.walk_path(grid.l1, grid.l_graph[graph], grid.l2[ridge], options.tolerance,
-                              [&](Index step) { scores[step] = samples.held_out_deviance(); });
+      for (Index path = first; path < std::min(first + kPathsPerTask, paths); ++path) {
+        double* scores = &deviances(path * steps, fold);
+        unconverged[task] += samples.walk_path(
+            grid.l1, grid.l_graph[path / ridges], grid.l2[path % ridges], options.tolerance,
+            [&](Index step) { scores[step] = samples.held_out_deviance(); });
       }
       return unconverged[task] == 0;
     };

@@ -12,6 +12,8 @@ namespace omicsieve::grace {
 namespace {
 
 constexpr int kMaxSweeps = 1000;
+// Up to this cost, updating the factor beats sweeping.
+constexpr double kCheapUpdate = 16;
 // A coordinate this far inside the target is not worth an update.
 constexpr double kNegligible = 0.25;
 
@@ -41,16 +43,22 @@ void WorkingSet<Scalar>::descend_on_hessian(double target) {
   for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
     if (converged()) return;
     core::checkpoint();
+    // With the factor nearly up to date, a sweep has only to bring in the zeros that violate.
+    const bool factored = sweep < 3 && !factor_.members().empty() &&
+                          factor_.cost_to_follow(coefficients) <= kCheapUpdate;
     for (Index slot = 0; slot < count; ++slot) {
       const double old = coefficients[slot], slope = by_member_[slot];
+      if (factored && old != 0) continue;
       if (kkt_violation(old, slope, thresholds[slot]) <= kNegligible * target) continue;
       coefficients[slot] = coordinate_minimum(old, slope, thresholds[slot], hessian_(slot, slot));
       subtract_multiple(static_cast<Scalar>(coefficients[slot] - old), &hessian_(0, slot),
                         by_member_.data(), width);
     }
-    // A Newton step is bought once the sweeps since the last one have cost a good part of it.
-    if (sweep == 0 || ++slow_sweeps_ < factor_.cost_to_follow(coefficients) / 3) continue;
-    if (converged()) return;
+    if (!factored) {
+      // A Newton step is bought once the sweeps since the last one have cost a good part of it.
+      if (sweep == 0 || ++slow_sweeps_ < factor_.cost_to_follow(coefficients) / 3) continue;
+      if (converged()) return;
+    }
     newton_step();
     slow_sweeps_ = 0;
   }

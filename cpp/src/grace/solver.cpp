@@ -99,14 +99,6 @@ void Solver<Scalar>::start_from(core::ConstVectorRef coefficients) {
 }
 
 template <class Scalar>
-void Solver<Scalar>::shift(core::ConstVectorRef change) {
-  for (Index slot = 0; slot < set_.size(); ++slot) {
-    const double present = set_.coefficients[slot], next = present + change[set_.columns[slot]];
-    set_.coefficients[slot] = next * present < 0 ? 0 : next;
-  }
-}
-
-template <class Scalar>
 void Solver<Scalar>::extrapolate(double ratio) {
   if (earlier_coefficients_.size() == 0) earlier_coefficients_ = coefficients_;
   for (Index slot = 0; slot < set_.size(); ++slot) {

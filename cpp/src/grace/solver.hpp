@@ -36,9 +36,6 @@ class Solver {
   /// Sets where the next fit starts, one value a column.
   void start_from(core::ConstVectorRef coefficients);
 
-  /// Moves the next fit's start by `change`, one value a column, without sign changes.
-  void shift(core::ConstVectorRef change);
-
   /// Starts the next fit of a path at b + ratio (b - the b of the last call), without sign changes.
   void extrapolate(double ratio);
 

@@ -129,20 +129,52 @@ void SupportFactor<Scalar>::remove(Index position) {
   members_.erase(members_.begin() + position);
 }
 
+// Both solves take four columns at a time, which hides the latency of their small triangles.
 template <class Scalar>
 void SupportFactor<Scalar>::forward(double* values) const {
-  Eigen::Map<core::Vector> vector(values, size());
-  lower_.topLeftCorner(size(), size()).template triangularView<Eigen::Lower>().solveInPlace(vector);
+  const Index end = size(), stride = lower_.rows();
+  for (Index first = 0; first < end; first += 4) {
+    const Index next = std::min(first + 4, end);
+    const double* column = lower_.data() + first * stride;
+    for (Index j = first; j < next; ++j) {
+      double value = values[j];
+      for (Index k = first; k < j; ++k) value -= lower_(j, k) * values[k];
+      values[j] = value * (1 / lower_(j, j));
+    }
+    if (next == end) break;
+    const double a = values[first], b = values[first + 1], c = values[first + 2], d = values[first + 3];
+#pragma omp simd
+    for (Index i = next; i < end; ++i) {
+      values[i] -= (a * column[i] + b * column[i + stride]) +
+                   (c * column[i + 2 * stride] + d * column[i + 3 * stride]);
+    }
+  }
 }
 
 template <class Scalar>
 void SupportFactor<Scalar>::solve(double* values) const {
   forward(values);
-  Eigen::Map<core::Vector> vector(values, size());
-  lower_.topLeftCorner(size(), size())
-      .transpose()
-      .template triangularView<Eigen::Upper>()
-      .solveInPlace(vector);
+  using Four = Eigen::Array4d;
+  using In = Eigen::Map<const Four>;
+  const Index end = size();
+  for (Index next = end; next > 0; next -= 4) {
+    const Index first = std::max<Index>(next - 4, 0);
+    const double* columns[4];
+    Four sums[4];
+    for (Index k = 0; k < 4; ++k) {
+      columns[k] = lower_.data() + std::min(first + k, next - 1) * lower_.rows();
+      sums[k].setZero();
+    }
+    // Last to first, so that the values just solved are needed last.
+    for (Index i = end - 4; i >= next; i -= 4) {
+      for (Index k = 0; k < 4; ++k) sums[k] += In(columns[k] + i) * In(values + i);
+    }
+    for (Index j = next - 1; j >= first; --j) {
+      double value = values[j] - sums[j - first].sum();
+      for (Index i = next - 1; i > j; --i) value -= lower_(i, j) * values[i];
+      values[j] = value * (1 / lower_(j, j));
+    }
+  }
 }
 
 template class SupportFactor<float>;

@@ -41,6 +41,7 @@ TrainingSet<Scalar>::TrainingSet(const GraceProblem& problem, IndexView folds, I
                               problem.copies,  basis_size_ - first_unpenalized_};
   solver_ = std::make_unique<Solver<Scalar>>(design, *loss_, problem.laplacian);
   solver_->set_weights(problem.weights);
+  path_start_ = solver_->coefficients();
 }
 
 // Takes the basis out of `column`, and writes how much of each vector that took. Inner products
@@ -148,25 +149,13 @@ Index TrainingSet<Scalar>::walk_path(VectorView l1, double l_graph, double l2, d
   };
   const double share = static_cast<double>(training_) / static_cast<double>(samples_);
   Index unconverged = 0;
-  // If the quadratic penalties have barely changed, this path runs parallel to the last one.
-  const double change = std::abs(l_graph - last_penalty_.l_graph) + std::abs(l2 - last_penalty_.l2);
-  const bool first_path = last_path_.size() == 0;
-  const bool parallel = !first_path && change < 0.02 * longest_gene_ * longest_gene_;
-  last_penalty_ = {0, l_graph, l2};
-  if (!first_path) solver_->start_from(last_path_.col(0));
-  if (training_ < samples_) last_path_.resize(solver_->coefficients().size(), l1.size);
-  core::Vector guide;
+  solver_->start_from(path_start_);
   for (Index step = 0; step < l1.size; ++step) {
-    if (step > 0 && parallel) {
-      solver_->shift(guide);
-    } else if (step > 0) {
-      const double ratio = step > 1 ? gap(step) / gap(step - 1) : 0;
-      solver_->extrapolate(ratio <= 2 ? ratio : 0);
-    }
+    const double ratio = step > 1 ? gap(step) / gap(step - 1) : 0;
+    if (step > 0) solver_->extrapolate(ratio <= 2 ? ratio : 0);
     const Penalty penalty{share * l1[order[step]] / 2, share * l_graph, share * l2};
     unconverged += !solver_->solve(penalty, tolerance);
-    if (parallel && step + 1 < l1.size) guide = last_path_.col(step + 1) - last_path_.col(step);
-    if (training_ < samples_) last_path_.col(step) = solver_->coefficients();
+    if (step == 0) path_start_ = solver_->coefficients();
     visit(order[step]);
   }
   return unconverged;

@@ -23,8 +23,7 @@ class TrainingSet {
   bool single_precision_resolves(double violation) const;
 
   /// Fits at each l1, largest first, and calls visit(position in l1) after each. Penalties are as
-  /// in omicsieve/grace.hpp, for all samples, and every call takes the same l1. Returns how many
-  /// fits did not converge.
+  /// in omicsieve/grace.hpp, for all samples. Returns how many fits did not converge.
   Index walk_path(VectorView l1, double l_graph, double l2, double tolerance,
                   const std::function<void(Index)>& visit);
 
@@ -56,10 +55,7 @@ class TrainingSet {
 
   std::unique_ptr<Loss> loss_, scoring_loss_;
   std::unique_ptr<Solver<Scalar>> solver_;
-
-  // With samples held out: the last path's fits, to guide the next, and its penalties.
-  core::Dense last_path_;
-  Penalty last_penalty_;
+  core::Vector path_start_;  // The first fit of the last path.
   VectorOf<Scalar> sums_;
   core::Vector predictor_, residual_;
 };
