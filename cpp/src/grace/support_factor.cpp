@@ -142,7 +142,8 @@ void SupportFactor<Scalar>::forward(double* values) const {
       values[j] = value * (1 / lower_(j, j));
     }
     if (next == end) break;
-    const double a = values[first], b = values[first + 1], c = values[first + 2], d = values[first + 3];
+    const double a = values[first], b = values[first + 1], c = values[first + 2],
+                 d = values[first + 3];
 #pragma omp simd
     for (Index i = next; i < end; ++i) {
       values[i] -= (a * column[i] + b * column[i + stride]) +

@@ -6,7 +6,7 @@
 #include "core/checks.hpp"
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
-#include "grace/working_set.hpp"
+#include "grace/kernels.hpp"
 #include "knockoffs/filter.hpp"
 #include "knockoffs/importance.hpp"
 #include "knockoffs/model.hpp"

@@ -4,7 +4,8 @@
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
-#include "grace/training_set.hpp"
+#include "grace/checks.hpp"
+#include "grace/solver.hpp"
 #include "knockoffs/model.hpp"
 
 namespace omicsieve::knockoffs {
