@@ -1,9 +1,10 @@
 # glmnet minimizes RSS / (2 rows) + lambda |b|, so lambda = l1 / (2 rows).
-suppressMessages(library(glmnet))
+library(glmnet)
+stopifnot(packageVersion("glmnet") >= "5.0")
 
 fit_path <- function(x, y, l1, thresh, ...) {
   glmnet(x, y, lambda = l1 / (2 * nrow(x)), standardize = FALSE, intercept = FALSE,
-         thresh = thresh, maxit = 1e7, ...)
+         control = list(thresh = thresh, maxit = 1e7), ...)
 }
 
 # The loosest threshold, in half decades, at which the path meets the KKT tolerance.
@@ -40,7 +41,8 @@ cross_validate <- function(x, y, l1, folds, tol) {
   best <- fastest_fit(x, y, l1, tol)
   function() {
     cv.glmnet(x, y, lambda = l1 / (2 * nrow(x)), foldid = folds + 1, standardize = FALSE,
-              intercept = FALSE, thresh = best$thresh, maxit = 1e7, type.gaussian = best$type)$cvm
+              intercept = FALSE, control = list(thresh = best$thresh, maxit = 1e7),
+              type.gaussian = best$type)$cvm
   }
 }
 

@@ -1,3 +1,3 @@
-suppressMessages(library(knockoff))
+library(knockoff)
 
 sdp <- function(correlation) function() create.solve_sdp(correlation)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/checks.hpp"
 #include "core/parallel.hpp"
 
 namespace omicsieve::grace {
@@ -14,6 +15,21 @@ constexpr double kDependent = 1e-11;
 
 bool has_constant(const GraceProblem& problem) {
   return problem.intercept || problem.family == Family::survival;
+}
+
+// False if the coefficients have run off along a direction that the Laplacian rewards.
+bool bounded_along(const GraceProblem& problem, const core::Vector& coefficients) {
+  if (problem.laplacian.empty()) return true;
+  const CopyLaplacian laplacian(problem.laplacian, problem.copies);
+  core::Vector pull = core::Vector::Zero(problem.laplacian.size());
+  double own = 0, shared = 0;
+  for (Index column = 0; column < problem.x.cols; ++column) {
+    const Index gene = column / problem.copies;
+    own += laplacian.diagonal(gene) * coefficients[column] * coefficients[column];
+    shared += 2 * pull[gene] * coefficients[column];
+    laplacian.spread(gene, coefficients[column], pull);
+  }
+  return shared + own >= -1e-6 * own;
 }
 
 }  // namespace
@@ -40,6 +56,8 @@ TrainingSet<Scalar>::TrainingSet(const GraceProblem& problem, IndexView folds, I
                               columns_.rows(), problem.x.cols / problem.copies,
                               problem.copies,  basis_size_ - first_unpenalized_};
   solver_ = std::make_unique<Solver<Scalar>>(design, *loss_, problem.laplacian);
+  core::require(std::isfinite(solver_->slope_bound()),
+                "X or y holds values too large to square");
   solver_->set_weights(problem.weights);
   path_start_ = solver_->coefficients();
 }
@@ -154,7 +172,12 @@ Index TrainingSet<Scalar>::walk_path(VectorView l1, double l_graph, double l2, d
     const double ratio = step > 1 ? gap(step) / gap(step - 1) : 0;
     if (step > 0) solver_->extrapolate(ratio <= 2 ? ratio : 0);
     const Penalty penalty{share * l1[order[step]] / 2, share * l_graph, share * l2};
-    unconverged += !solver_->solve(penalty, tolerance);
+    if (!solver_->solve(penalty, tolerance)) {
+      ++unconverged;
+      core::require(l_graph == 0 || bounded_along(problem_, solver_->coefficients()),
+                    "the Laplacian must be positive semidefinite, but the fit found a direction "
+                    "in which b'Lb is negative");
+    }
     if (step == 0) path_start_ = solver_->coefficients();
     visit(order[step]);
   }
