@@ -1,5 +1,6 @@
 from . import io as io
 from . import report as report
+from . import runtime as runtime
 from . import simulate as simulate
 from ._version import __version__ as __version__
 from .association.kernel_test import KernelTest as KernelTest

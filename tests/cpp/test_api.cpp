@@ -1,0 +1,86 @@
+// What the API owes a C++ caller: checked arguments, progress and cancellation.
+#include <limits>
+#include <omicsieve/omicsieve.hpp>
+#include <random>
+#include <stdexcept>
+#include <thread>
+
+#include "check.hpp"
+
+namespace osv = omicsieve;
+
+namespace {
+
+osv::Matrix normal(osv::Index rows, osv::Index cols) {
+  static std::mt19937_64 engine(1);
+  osv::Matrix matrix(rows, cols);
+  for (double& value : matrix.values) value = std::normal_distribution<>()(engine);
+  return matrix;
+}
+
+using Analysis = void (*)(osv::MatrixView x, osv::VectorView y, const osv::Control& control);
+
+void path(osv::MatrixView x, osv::VectorView y, const osv::Control& control) {
+  osv::GraceProblem problem;
+  problem.x = x;
+  problem.y = y;
+  osv::grace_path(problem, std::vector{10.0, 5.0}, 0, 1, {}, control);
+}
+
+void draws(osv::MatrixView x, osv::VectorView y, const osv::Control& control) {
+  osv::Outcome outcome;
+  outcome.y = y;
+  osv::DrawOptions options;
+  options.knockoffs = {1, 2, 5};
+  osv::knockoff_draws(osv::KnockoffModel(x), outcome, options, control);
+}
+
+void variance_components(osv::MatrixView x, osv::VectorView y, const osv::Control& control) {
+  osv::reml(y, {osv::kirwls(osv::gram_matrix(x)).centered}, {}, {}, control);
+}
+
+void composite(osv::MatrixView x, osv::VectorView y, const osv::Control& control) {
+  osv::KernelTest(y, {x, normal(x.rows, 2)}).composite(0b11, control);
+}
+
+void scan(osv::MatrixView x, osv::VectorView y, const osv::Control& control) {
+  osv::scan(y, {osv::layer_of_columns(x), osv::layer_of_columns(x)}, {}, {}, control);
+}
+
+}  // namespace
+
+int main() {
+  const osv::Matrix x = normal(40, 6);
+  const std::vector<double> y = normal(40, 1).values;
+  osv::Matrix infinite = x;
+  infinite(3, 2) = std::numeric_limits<double>::infinity();
+  std::vector<double> missing = y;
+  missing[7] = std::numeric_limits<double>::quiet_NaN();
+  osv::Control cancelling;
+  cancelling.cancel = [] { return true; };
+
+  for (const Analysis analysis : {path, draws, variance_components, composite, scan}) {
+    const auto refuses = [&](osv::MatrixView genes, osv::VectorView outcome) {
+      return throws<std::invalid_argument>([&] { analysis(genes, outcome, {}); });
+    };
+    CHECK(refuses(infinite, y));
+    CHECK(refuses(x, missing));
+    CHECK(refuses(x, {y.data(), 39}));
+    CHECK(refuses(x, {nullptr, 40}));
+    CHECK(refuses(osv::MatrixView::column_major(nullptr, 40, 6), y));
+    CHECK(throws<osv::Cancelled>([&] { analysis(x, y, cancelling); }));
+    CHECK(!refuses(x, y));
+  }
+
+  for (const Analysis analysis : {draws, scan}) {
+    bool finished = false;
+    osv::Control control;
+    control.progress = [&, caller = std::this_thread::get_id()](auto done, auto total) {
+      CHECK(done <= total && std::this_thread::get_id() == caller);
+      finished = done == total;
+    };
+    analysis(x, y, control);
+    CHECK(finished);
+  }
+  return failures != 0;
+}

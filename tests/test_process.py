@@ -1,0 +1,187 @@
+"""The library inside a process that forks, is interrupted, has threads or has few cores."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicsieve as osv
+from machine import LEVELS, NO_AVX, environment_for, needs_qemu
+from omicsieve import runtime
+
+pytestmark = pytest.mark.slow
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux process controls")
+
+PRELUDE = """
+import os, numpy as np, omicsieve as osv
+rng = np.random.default_rng(0)
+X = rng.standard_normal((100, 60))
+y = X[:, :15].sum(axis=1) + rng.standard_normal(100)
+def fit():
+    hits = osv.scan(y, [osv.Layer(X)] * 2).table["p"].tolist()
+    return osv.select(X, y).table["statistic"].tolist(), hits
+"""
+
+
+def python(code, *launcher, env=None):
+    command = [*launcher, sys.executable, "-c", textwrap.dedent(code)]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_loader_picks_the_best_build(level):
+    code = "from omicsieve import runtime; print(runtime.instruction_set())"
+    assert python(code, env=environment_for(level)) == level
+
+
+@needs_qemu
+def test_the_command_starts_on_a_cpu_without_avx():
+    code = "from omicsieve.cli import app; app(['--version'])"
+    assert "baseline" in python(code, *NO_AVX)
+
+
+@on_linux
+def test_a_forked_child_can_fit_again():
+    code = """
+before = fit()
+if (child := os.fork()) == 0:
+    import signal
+    signal.alarm(60)
+    os._exit(fit() != before)
+print(os.waitpid(child, 0)[1])
+"""
+    assert python(PRELUDE + code) == "0"
+
+
+@on_linux
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "osv.select(X, y, draws=10_000, copies=500, n_jobs=n_jobs)",
+        "osv.scan(y, [osv.Layer(rng.standard_normal((100, 3000)))] * 3, n_jobs=n_jobs)",
+    ],
+    ids=["select", "scan"],
+)
+def test_ctrl_c_ends_a_long_call_and_the_library_still_works(call, n_jobs):
+    # Either call would run for many minutes.
+    code = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+before, n_jobs = fit(), {n_jobs}
+try:
+    print("starting", flush=True)
+    {call}
+except KeyboardInterrupt:
+    print("interrupted", fit() == before)
+"""
+    command = [sys.executable, "-c", PRELUDE + code]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        try:
+            assert child.stdout.readline() == "starting\n"
+            time.sleep(0.5)
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=20)[0] == "interrupted True\n"
+        finally:
+            child.kill()
+
+
+def test_an_error_in_a_progress_callback_reaches_the_caller():
+    def refuse(stage, done, total):
+        raise LookupError(stage)
+
+    study = osv.simulate.paper_design(60, 4)
+    with osv.progress(refuse), pytest.raises(LookupError):
+        osv.select(study.X, study.y)
+
+
+def test_python_threads_can_call_at_once():
+    def analyse(seed):
+        study = osv.simulate.paper_design(80, 5, rng=seed)
+        pairs = osv.scan(study.y, [osv.Layer(study.X)] * 2)
+        return osv.select(study.X, study.y, study.network).table, pairs.table
+
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(analyse, range(4)))
+    for seed, tables in enumerate(together):
+        for table, alone in zip(tables, analyse(seed), strict=True):
+            pd.testing.assert_frame_equal(table, alone, check_exact=True)
+
+
+THREADS_SEEN = """
+from pathlib import Path
+count = lambda: len(list(Path("/proc/self/task").iterdir()))
+fit()
+import time; time.sleep(0.2)
+idle, seen = count(), set()
+with osv.progress(lambda *_: seen.add(count())):
+    osv.select(X, y, draws=600, n_jobs=8)
+print(osv.runtime.available_threads(), max(seen) > idle)
+"""
+
+
+@on_linux
+@pytest.mark.skipif(runtime.available_threads() < 2, reason="needs two cores")
+def test_thread_limits_are_obeyed():
+    code = PRELUDE + THREADS_SEEN
+    assert python(code) == f"{runtime.available_threads()} True"
+    assert python(code, env=os.environ | {"OMP_NUM_THREADS": "1"}) == "1 False"
+    one_core = "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
+    assert python(PRELUDE + one_core + THREADS_SEEN) == "1 False"
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("group", "files"),
+    [
+        ("0::/job/step", {"job/cpu.max": "50000 100000", "job/memory.max": "1000000000"}),
+        (
+            "3:cpu,cpuacct:/job\n2:memory:/job",
+            {
+                "cpu/job/cpu.cfs_quota_us": "100000",
+                "cpu/job/cpu.cfs_period_us": "100000",
+                "memory/job/memory.limit_in_bytes": "1000000000",
+            },
+        ),
+    ],
+    ids=["version 2", "version 1"],
+)
+def test_a_control_groups_quota_is_obeyed(group, files, tmp_path):
+    # A private mount namespace shows the child these files in place of the real ones.
+    private = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
+    if subprocess.run([*private, "mount -t tmpfs none /sys/fs/cgroup"]).returncode:
+        pytest.skip("needs mount namespaces")
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "membership").write_text(group)
+    script = 'mount -B "$0" /sys/fs/cgroup && mount -B "$0/membership" /proc/$$/cgroup && exec "$@"'
+    code = "from omicsieve.runtime import *; print(available_threads(), available_memory())"
+    assert python(code, *private, script, tmp_path) == "1 1000000000"
+
+
+def test_a_joblib_worker_takes_only_its_share():
+    def threads():
+        from omicsieve import runtime
+
+        return runtime.available_threads()
+
+    shares = joblib.Parallel(n_jobs=2)(joblib.delayed(threads)() for _ in range(2))
+    limit = int(os.environ.get("OMP_NUM_THREADS", max(joblib.cpu_count() // 2, 1)))
+    assert np.all(np.array(shares) <= limit)
+
+
+def test_imports_stay_light():
+    heavy = "print(sorted({'matplotlib', 'sklearn', 'scipy.stats', 'dask'} & set(sys.modules)))"
+    assert python(f"{PRELUDE}\nfit()\nimport sys\n{heavy}") == "[]"
+    assert python("import sys, omicsieve.cli; print('numpy' in sys.modules)") == "False"
