@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import omicsieve as osv
-from machine import LEVELS, NO_AVX, ON_GLIBC_X86, environment_for, needs_qemu
+from machine import LEVELS, NO_AVX, PORTABLE, environment_for, needs_qemu
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +36,7 @@ def build(folder, flags, *targets):
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     # Every instruction of this CPU, which is more than any of the library's builds uses.
-    return build(tmp_path_factory.mktemp("build"), "-march=native" * ON_GLIBC_X86, "all")
+    return build(tmp_path_factory.mktemp("build"), "-march=native" * PORTABLE, "all")
 
 
 @pytest.fixture(scope="module")
