@@ -22,7 +22,7 @@ def jobs() -> Iterator[tuple[str, Job]]:
     yield "select, 500×5,000", partial(osv.select, wide, y, inputs.network(5000, 50_000))
     yield (
         "GraceCV, 300×660",
-        lambda n_jobs: osv.GraceCV(paper.network, n_jobs=n_jobs).fit(paper.X, paper.y),
+        lambda n_jobs: osv.GraceCV(network=paper.network, n_jobs=n_jobs).fit(paper.X, paper.y),
     )
     yield "Overall scan, 100×53×61, n = 108", partial(osv.scan, *inputs.null_scan((100, 53, 61)))
     yield (
