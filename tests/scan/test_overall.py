@@ -28,7 +28,7 @@ def test_classical_matches_the_eigenvalue_oracle(layers):
 def test_robust_matches_moments_by_enumeration(layers, binary):
     rng = np.random.default_rng(layers)
     views = [rng.normal(size=(8, 2)) for _ in range(layers)]
-    y = np.exp(views[0][:, 0] + 0.5 * rng.normal(size=8))
+    y = np.exp(views[0][:, 0] + rng.normal(size=8))
     y = (y > np.sort(y)[4]).astype(float) if binary else y
     form = oracle.robust_form([gene_kernel(view).values for view in views], binary)
     scores = outcome_scores(y).values
