@@ -40,8 +40,10 @@ class Drawer {
       : model_(model),
         outcome_(outcome),
         options_(options),
-        network_(options.laplacian, model.genes()),
-        residual_(model.to_coordinates(outcome_residual(outcome, model.basis))) {
+        network_(options.laplacian, model.genes()) {
+    const Vector residual = outcome_residual(outcome, model.basis);
+    outcome_shape_ = shape_of(residual);
+    residual_ = model.to_coordinates(residual);
     for (const Index knockoffs : options.knockoffs) {
       if (means_.count(knockoffs)) continue;
       means_[knockoffs] = model.sampler(knockoffs).means(model.residuals());
@@ -60,7 +62,7 @@ class Drawer {
 
     const Importance importance = options_.cross_validation
                                       ? fit_as_published(layout, stream.split(1), places.bits())
-                                      : fit_adaptively(layout, stream.split(1), space);
+                                      : fit_by_default(layout, stream.split(1), space);
     const Vector statistics = group_statistics(importance.sizes, model_.groups, layout.real);
     result.thresholds[index] =
         knockoff_threshold({statistics.data(), statistics.size()}, options_.fdr, knockoffs);
@@ -72,12 +74,9 @@ class Drawer {
   }
 
  private:
-  /// The strongest factors would dominate every column and make all genes look alike. Shrinking
-  /// their rows, in the genes and the outcome both, keeps a linear model true (Ćevid et al., 2020).
   void damp_factors() {
     const Index factors = model_.factors();
-    const Vector damping =
-        (TUNE("trim", 2) * model_.residual_variance / model_.factor_variances.array()).min(1).sqrt();
+    const Vector& damping = model_.damping;
     shared_ = damping.cast<float>().asDiagonal() * model_.coordinates.topRows(factors);
     residual_.head(factors).array() *= damping.array();
     const Vector lengths =
@@ -101,7 +100,7 @@ class Drawer {
     model_.sampler(knockoffs).draw(means_.at(knockoffs), stream, sink);
   }
 
-  Importance fit_adaptively(const Layout& layout, const core::RandomStream& stream,
+  Importance fit_by_default(const Layout& layout, const core::RandomStream& stream,
                             core::VectorF& space) const {
     const Index rows = model_.coordinates.rows(), stride = grace::padded(rows);
     const Index factors = model_.factors(), size = stride * layout.copies * model_.genes();
@@ -112,10 +111,31 @@ class Drawer {
       space.segment(column * stride, factors) = scale * shared_.col(gene);
       space.segment(column * stride + factors, rows - factors) = scale * residual;
     });
-    Importance importance = adaptive_importance(
+    AdaptiveFit fit = fit_adaptively(
         {space.data(), rows, stride, model_.genes(), layout.copies}, factors, residual_, network_);
-    importance.effects.array() *= effect_units_.array();
-    return importance;
+    discount_heavy_tails(layout, fit);
+    fit.importance.effects.array() *= effect_units_.array();
+    return std::move(fit.importance);
+  }
+
+  /// Only real copies are discounted, which can only make a draw more cautious. The noise may be
+  /// shaped like the outcome, whose outliers a fit absorbs, or like the fit's residuals.
+  void discount_heavy_tails(const Layout& layout, AdaptiveFit& fit) const {
+    Vector residual = Vector::Zero(model_.samples());
+    residual.tail(fit.residual.size()) = fit.residual;
+    model_.to_samples(residual);
+    const Shape noises[] = {outcome_shape_, shape_of(residual)};
+    for (Index gene = 0; gene < model_.genes(); ++gene) {
+      double& size = fit.importance.sizes(layout.column(gene, 0));
+      const double excess = fit.importance.effects[gene] / fit.noise;
+      if (size == 0 || excess == 0) continue;
+      const double score = excess + std::copysign(fit.level, excess);
+      double least = std::abs(score);
+      for (const Shape noise : noises) {
+        least = std::min(least, gaussian_score(score, model_.shapes[gene], noise, residual.size()));
+      }
+      size *= std::max(0.0, 1 - (std::abs(score) - least) / std::abs(excess));
+    }
   }
 
   Importance fit_as_published(const Layout& layout, const core::RandomStream& stream,
@@ -157,6 +177,7 @@ class Drawer {
   Vector residual_;  // Of the outcome, in the model's coordinates.
   DenseF shared_;    // The factors' rows of each gene.
   Vector effect_units_;
+  Shape outcome_shape_;
   std::map<Index, DenseF> means_;  // For each κ.
 };
 

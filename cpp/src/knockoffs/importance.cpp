@@ -105,7 +105,7 @@ double coherence(const grace::Design<float>& design, Index shared_rows, const Ve
 
 }  // namespace
 
-Importance adaptive_importance(const grace::Design<float>& design, Index shared_rows,
+AdaptiveFit fit_adaptively(const grace::Design<float>& design, Index shared_rows,
                                const Vector& outcome, const Neighbourhoods& network) {
   Fits fits(design, outcome, network.laplacian());
   const auto gene_sizes = [&]() -> Vector { return fits.coefficients().cwiseAbs().colwise().sum(); };
@@ -114,6 +114,8 @@ Importance adaptive_importance(const grace::Design<float>& design, Index shared_
   const double highest = chance_score(TUNE("share", 0.4) * design.rows / design.penalized());
   double level = fits.descend(highest, TUNE("l2", 0.03));
 
+  const Vector first_residual = fits.residual();
+  const double first_noise = fits.noise() / std::sqrt(fits.freedom());
   const double trust = network.trust(gene_sizes());
   const double smooth = trust > 0 ? trust * std::pow(ramp(network.smoothness(effects()), 0, TUNE("r0", 0.65)), 2) : 0;
   const double dense = ramp(coherence(design, shared_rows, outcome - fits.residual(), effects()), TUNE("h0", 1.8), TUNE("h1", 2.8));
@@ -146,7 +148,7 @@ Importance adaptive_importance(const grace::Design<float>& design, Index shared_
   if (smooth > 0) {
     result.sizes *= (support.cast<float>().log() * static_cast<float>(TUNE("ord", 1) * smooth)).exp().cast<double>().matrix().asDiagonal();
   }
-  return result;
+  return {result, first_residual, first_noise, level};
 }
 
 }  // namespace omicsieve::knockoffs

@@ -13,9 +13,16 @@ struct Importance {
   double trust = 0;      ///< In the network.
 };
 
+struct AdaptiveFit {
+  Importance importance;
+  core::Vector residual;  ///< Of the first, most shrunken fit.
+  double noise = 0;       ///< The standard error of a lone coefficient.
+  double level = 0;       ///< The score that a copy needed to enter the fit.
+};
+
 /// The columns and the outcome have unit length, and each row is a degree of freedom. In the first
 /// `shared_rows`, those of the factors, a gene's copies agree up to their scale.
-Importance adaptive_importance(const grace::Design<float>& design, Index shared_rows,
+AdaptiveFit fit_adaptively(const grace::Design<float>& design, Index shared_rows,
                                const core::Vector& outcome, const Neighbourhoods& network);
 
 }  // namespace omicsieve::knockoffs

@@ -37,11 +37,12 @@ Model::Model(MatrixView x, MatrixView covariates, const KnockoffOptions& options
   find_groups(options);
   if (options.covariance == Covariance::factor) {
     fit_factors_and_blocks(std::move(columns));
-    return;
+  } else {
+    const bool given = options.covariance == Covariance::given;
+    blocks.push_back(given ? given_covariance(options.given, x.cols) : ledoit_wolf(coordinates));
+    find_pairs(coordinates);
   }
-  blocks.push_back(options.covariance == Covariance::given ? given_covariance(options.given, x.cols)
-                                                           : ledoit_wolf(coordinates));
-  find_pairs(coordinates);
+  measure_shapes();
 }
 
 core::Dense Model::standardize(MatrixView x) {
@@ -105,13 +106,23 @@ void Model::fit_factors_and_blocks(core::Dense columns) {
     diagnostic_.resize(0);
   }
   Factors found = find_factors(columns);
-  factor_variances = found.variances;
-  residual_variance = found.next_variance;
+  damping = (TUNE("trim", 2) * found.next_variance / found.variances.array()).min(1).sqrt();
   factor_rotation_ = Rotation(std::move(found.scores));
   factor_rotation_.apply(columns);
   coordinates = columns.cast<float>();
   columns.resize(0, 0);
   fit_blocks(unit_residuals());
+}
+
+void Model::measure_shapes() {
+  shapes.resize(genes());
+  core::parallel_tiles(genes(), 64, [&](Index first, Index count) {
+    core::Dense tile = core::Dense::Zero(samples(), count);
+    tile.bottomRows(coordinates.rows()) = coordinates.middleCols(first, count).cast<double>();
+    tile.middleRows(basis.cols(), factors()).array().colwise() *= damping.array();
+    to_samples(tile);
+    for (Index j = 0; j < count; ++j) shapes[first + j] = shape_of(tile.col(j));
+  });
 }
 
 core::DenseF Model::unit_residuals() const {

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "knockoffs/covariance.hpp"
+#include "knockoffs/heavy_tails.hpp"
 #include "knockoffs/rotation.hpp"
 #include "knockoffs/sampler.hpp"
 #include "omicsieve/knockoffs.hpp"
@@ -49,8 +50,10 @@ class Model {
   core::Dense covariate_part;  ///< The genes along the first axes of the rotation by `basis`.
   core::Vector lengths;        ///< Of what is left of each gene; 0 if nothing is.
   core::DenseF coordinates;    ///< That rest at unit length: the factors' rows, then residuals.
-  core::Vector factor_variances;
-  double residual_variance = 0;  ///< The largest eigenvalue after those of the factors.
+  /// The strongest factors would dominate a fit and make all genes look alike. Scaling their rows
+  /// by these, in the genes and the outcome both, keeps a linear model true.
+  core::Vector damping;
+  std::vector<Shape> shapes;  ///< Of the damped genes.
   std::vector<Block> blocks;
   Labels groups;
   std::vector<std::int64_t> twins;
@@ -60,6 +63,7 @@ class Model {
   void find_groups(const KnockoffOptions& options);
   std::vector<Pair> find_pairs(const core::DenseF& columns);
   void fit_factors_and_blocks(core::Dense columns);
+  void measure_shapes();
   core::DenseF unit_residuals() const;
 
   Rotation covariate_rotation_, factor_rotation_;

@@ -54,11 +54,11 @@ std::vector<double> knockoff_statistics(MatrixView x, MatrixView knockoffs, cons
     }
   }
 
-  const Importance importance = adaptive_importance({columns.data(), rows, rows, genes, copies}, 0,
+  const AdaptiveFit fit = fit_adaptively({columns.data(), rows, rows, genes, copies}, 0,
                                                     residual.tail(rows), {laplacian, genes});
   Labels singles(genes);
   std::iota(singles.begin(), singles.end(), 0);
-  std::vector<double> statistics = core::to_values(group_statistics(importance.sizes, singles, real));
+  std::vector<double> statistics = core::to_values(group_statistics(fit.importance.sizes, singles, real));
   for (Index gene = 0; gene < genes; ++gene) {
     if (copied[gene]) statistics[gene] = 0;
   }

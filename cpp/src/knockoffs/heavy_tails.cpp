@@ -1,0 +1,33 @@
+#include "knockoffs/heavy_tails.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "knockoffs/tune.hpp"
+
+namespace omicsieve::knockoffs {
+
+Shape shape_of(core::ConstVectorRef centred) {
+  constexpr double kClear = 20;  // Of Jarque and Bera's statistic, about χ² on 2 degrees of freedom.
+  const double count = centred.size(), variance = centred.squaredNorm() / count;
+  if (variance == 0) return {};
+  const double skewness = centred.array().cube().mean() / (variance * std::sqrt(variance));
+  const double kurtosis = centred.array().square().square().mean() / (variance * variance) - 3;
+  const double departure = count * (skewness * skewness / 6 + kurtosis * kurtosis / 24);
+  return departure > kClear ? Shape{skewness, std::max(kurtosis, 0.0)} : Shape{};
+}
+
+// Over permutations, the score's cumulants are products of those of its two sides. Its tail is taken
+// as that of a Poisson sum (Bennett's bound), with the jump size that matches them near the score.
+double gaussian_score(double score, Shape gene, Shape noise, Index samples) {
+  const double size = std::abs(score);
+  const double skewness = gene.skewness * noise.skewness / std::copysign(std::sqrt(samples), score);
+  const double kurtosis = gene.kurtosis * noise.kurtosis / static_cast<double>(samples);
+  const double jump = TUNE("jump", 1) * std::min(skewness + kurtosis * size / 4,
+                               std::max(std::abs(skewness), std::sqrt(kurtosis)));
+  const double reach = jump * size;
+  if (reach < 1e-4) return size;
+  return std::sqrt(2 * ((1 + reach) * std::log1p(reach) - reach)) / jump;
+}
+
+}  // namespace omicsieve::knockoffs

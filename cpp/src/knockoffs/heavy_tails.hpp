@@ -1,0 +1,22 @@
+// A skewed gene and a skewed outcome, such as a rare mutation and a rare disease, meet by chance in
+// a few samples far more often than a Gaussian knockoff does. Such a gene's score is discounted to
+// the one that a Gaussian gene would reach as often.
+#pragma once
+
+#include "core/types.hpp"
+
+namespace omicsieve::knockoffs {
+
+struct Shape {
+  double skewness = 0;
+  double kurtosis = 0;  ///< In excess of a Gaussian's.
+};
+
+/// Of centred values. It is zero unless they are clearly not Gaussian.
+Shape shape_of(core::ConstVectorRef centred);
+
+/// The Gaussian score that is as rare as the signed `score` between a gene and independent noise
+/// of these shapes. It is positive, and never the larger in size.
+double gaussian_score(double score, Shape gene, Shape noise, Index samples);
+
+}  // namespace omicsieve::knockoffs
