@@ -19,6 +19,8 @@ from .io.network import read_network as read_network
 from .io.phenotypes import read_phenotypes as read_phenotypes
 from .loading import load as load
 from .runtime import progress as progress
+from .selection.draws import knockoff_statistics as knockoff_statistics
+from .selection.draws import knockoff_threshold as knockoff_threshold
 from .selection.grace import grace_path as grace_path
 from .selection.grace_estimators import Grace as Grace
 from .selection.grace_estimators import GraceCV as GraceCV

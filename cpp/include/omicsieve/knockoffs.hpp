@@ -28,7 +28,7 @@ struct KnockoffOptions {
   /// used; the variances are the sample's.
   MatrixView given;
   SeparationMethod separation = SeparationMethod::max_entropy;
-  double entropy_factor = 4;  ///< See SeparationOptions.
+  double entropy_factor = 3;  ///< See SeparationOptions.
   /// Optional, a label for each gene. Genes with one label are swapped and selected together.
   IndexView groups;
   /// In place of `groups`: if below 1, genes correlated beyond this are joined into groups.

@@ -84,18 +84,17 @@ Dense shrink_to_tree(Dense sample, Index rows) {
   const double expected = (size - 1) * (size - 2) / 2;
   const double deviance = (static_cast<double>(rows) - size / 3) *
                           (tree.log_determinant - core::log_determinant(root));
-  return sample + TUNE("tree", 1) * expected / std::max(expected, deviance) * (tree.correlation - sample);
+  return sample + expected / std::max(expected, deviance) * (tree.correlation - sample);
 }
 
 }  // namespace
 
-Index block_limit(Index rows, Index genes) {
-  if (genes <= TUNE("full", 0) * rows) return genes;
-  return TUNE("cap", 1) * std::max<Index>(2, std::min(rows / 5, std::max<Index>(20, rows / 10)));
+Index block_limit(Index rows) {
+  return std::clamp<Index>(std::min(rows / 5, std::max<Index>(20, rows / 10)), 2, kLargestBlock);
 }
 
 double chance_correlation(Index rows, Index genes) {
-  return std::tanh(TUNE("thr", 1) * std::sqrt(2 * std::log(genes) / std::max(1.0, rows - 2.0)));
+  return std::tanh(std::sqrt(2 * std::log(genes) / std::max(1.0, rows - 2.0)));
 }
 
 std::vector<Block> estimate_blocks(core::ConstDenseFRef columns, const Labels& sets) {
@@ -146,10 +145,10 @@ Factors find_factors(core::ConstDenseRef columns) {
   // Marchenko and Pastur's edge for the noise that the components so far leave behind.
   Index count = 0;
   double rest = variances.sum();
-  for (; count < rank * TUNE("kmax", .2); rest -= variances[count++]) {
+  for (; count < rank * TUNE("kmax", .15); rest -= variances[count++]) {
     const double height = rows - count, width = genes - count;
     const double edge = rest * std::pow(1 / std::sqrt(height) + 1 / std::sqrt(width), 2);
-    if (variances[count] <= std::max(TUNE("edge", 1) * edge, 1e-6 * variances[0])) break;
+    if (variances[count] <= std::max(edge, 1e-6 * variances[0])) break;
   }
   if (count == 0) return {};
   const core::Eigensystem leading = core::leading_eigensystem(std::move(products), count);

@@ -16,8 +16,11 @@ struct Block {
   core::Dense precision;  ///< Its inverse.
 };
 
+/// A block's s costs the cube of its size.
+constexpr Index kLargestBlock = 1000;
+
 /// The most genes whose joint correlations `rows` samples can support.
-Index block_limit(Index rows, Index genes);
+Index block_limit(Index rows);
 
 /// The correlation that hardly any pair of independent genes reaches.
 double chance_correlation(Index rows, Index genes);

@@ -112,7 +112,7 @@ class Drawer {
       space.segment(column * stride + factors, rows - factors) = scale * residual;
     });
     AdaptiveFit fit = fit_adaptively(
-        {space.data(), rows, stride, model_.genes(), layout.copies}, factors, residual_, network_);
+        {space.data(), rows, stride, model_.genes(), layout.copies}, factors, residual_, network_, least_level(model_.shapes));
     discount_heavy_tails(layout, fit);
     fit.importance.effects.array() *= effect_units_.array();
     return std::move(fit.importance);

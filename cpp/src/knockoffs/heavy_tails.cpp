@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "knockoffs/tune.hpp"
-
 namespace omicsieve::knockoffs {
 
 Shape shape_of(core::ConstVectorRef centred) {
@@ -17,13 +15,21 @@ Shape shape_of(core::ConstVectorRef centred) {
   return departure > kClear ? Shape{skewness, std::max(kurtosis, 0.0)} : Shape{};
 }
 
+double least_level(const std::vector<Shape>& genes) {
+  constexpr double kSparse = 10;  // The kurtosis of a mutation in one sample of fifteen.
+  constexpr double kRare = 2.8;   // Noise passes it once in 200 times.
+  const std::size_t sparse =
+      std::count_if(genes.begin(), genes.end(), [](Shape gene) { return gene.kurtosis > kSparse; });
+  return 2 * sparse > genes.size() ? kRare : 0;
+}
+
 // Over permutations, the score's cumulants are products of those of its two sides. Its tail is taken
 // as that of a Poisson sum (Bennett's bound), with the jump size that matches them near the score.
 double gaussian_score(double score, Shape gene, Shape noise, Index samples) {
   const double size = std::abs(score);
   const double skewness = gene.skewness * noise.skewness / std::copysign(std::sqrt(samples), score);
   const double kurtosis = gene.kurtosis * noise.kurtosis / static_cast<double>(samples);
-  const double jump = TUNE("jump", 1) * std::min(skewness + kurtosis * size / 4,
+  const double jump = std::min(skewness + kurtosis * size / 4,
                                std::max(std::abs(skewness), std::sqrt(kurtosis)));
   const double reach = jump * size;
   if (reach < 1e-4) return size;

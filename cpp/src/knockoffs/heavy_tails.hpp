@@ -3,6 +3,8 @@
 // the one that a Gaussian gene would reach as often.
 #pragma once
 
+#include <vector>
+
 #include "core/types.hpp"
 
 namespace omicsieve::knockoffs {
@@ -14,6 +16,10 @@ struct Shape {
 
 /// Of centred values. It is zero unless they are clearly not Gaussian.
 Shape shape_of(core::ConstVectorRef centred);
+
+/// The least score with which a copy may enter a fit. Gaussian knockoffs are only a rough control
+/// for genes that are mostly zero, so where those are the majority, weak scores are not trusted.
+double least_level(const std::vector<Shape>& genes);
 
 /// The Gaussian score that is as rare as the signed `score` between a gene and independent noise
 /// of these shapes. It is positive, and never the larger in size.

@@ -52,10 +52,10 @@ class Fits {
 
   /// Lowers the level from `highest` for as long as generalized cross-validation improves, and
   /// returns the last such level, with its fit in place.
-  double descend(double highest, double ridge) {
+  double descend(double highest, double lowest, double ridge) {
     double best_risk = std::numeric_limits<double>::infinity(), best_level = highest;
     State best;
-    for (double level = highest; level > TUNE("lowest", .45) * highest;) {
+    for (double level = highest; level >= lowest;) {
       const double penalty = level * noise();
       fit(level, ridge);
       const double reached = penalty / noise();
@@ -106,13 +106,13 @@ double coherence(const grace::Design<float>& design, Index shared_rows, const Ve
 }  // namespace
 
 AdaptiveFit fit_adaptively(const grace::Design<float>& design, Index shared_rows,
-                               const Vector& outcome, const Neighbourhoods& network) {
+                               const Vector& outcome, const Neighbourhoods& network, double least_level) {
   Fits fits(design, outcome, network.laplacian());
   const auto gene_sizes = [&]() -> Vector { return fits.coefficients().cwiseAbs().colwise().sum(); };
   const auto effects = [&]() -> Vector { return fits.coefficients().colwise().sum(); };
 
-  const double highest = chance_score(TUNE("share", 0.4) * design.rows / design.penalized());
-  double level = fits.descend(highest, TUNE("l2", 0.03));
+  const double highest = std::max(least_level, chance_score(TUNE("share", 0.3) * design.rows / design.penalized()));
+  double level = fits.descend(highest, std::max(least_level, TUNE("lowest", .45) * highest), TUNE("l2", 0.03));
 
   const Vector first_residual = fits.residual();
   const double first_noise = fits.noise() / std::sqrt(fits.freedom());

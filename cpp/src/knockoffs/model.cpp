@@ -74,7 +74,7 @@ void Model::find_groups(const KnockoffOptions& options) {
     groups = renumber(options.groups);
   } else if (options.group_correlation < 1) {
     groups = merge(groups, strong_pairs(coordinates, options.group_correlation),
-                   block_limit(coordinates.rows(), genes()));
+                   block_limit(coordinates.rows()));
   }
   group_count_ = 1 + *std::max_element(groups.begin(), groups.end());
 }
@@ -95,7 +95,7 @@ std::vector<Pair> Model::find_pairs(const core::DenseF& columns) {
 }
 
 void Model::fit_factors_and_blocks(core::Dense columns) {
-  const Index limit = block_limit(columns.rows(), genes());
+  const Index limit = block_limit(columns.rows());
   const auto fit_blocks = [&](const core::DenseF& residuals) {
     blocks = estimate_blocks(residuals, merge(groups, find_pairs(residuals), limit));
   };
@@ -104,6 +104,10 @@ void Model::fit_factors_and_blocks(core::Dense columns) {
     diagnostic_ = diagnostic();
     if (diagnostic_.mean() < TUNE("adequate", kAdequate)) return;
     diagnostic_.resize(0);
+  }
+  if (2 * genes() <= columns.rows() && genes() <= kLargestBlock) {
+    blocks = estimate_blocks(coordinates, Labels(genes(), 0));
+    return;
   }
   Factors found = find_factors(columns);
   damping = (TUNE("trim", 2) * found.next_variance / found.variances.array()).min(1).sqrt();
