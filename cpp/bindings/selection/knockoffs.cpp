@@ -62,20 +62,20 @@ void bind_model(py::module_& module) {
 
 void bind_knockoffs(py::module_& module) {
   bind_model(module);
-  module.def("knockoff_draws", [](const KnockoffModel& model, const py::object& source, double fdr,
-                                  std::vector<std::int64_t> knockoffs, std::uint64_t seed,
-                                  std::uint64_t first_stream, SparseView laplacian,
-                                  std::vector<std::vector<double>> grid,
-                                  const py::object& settings) {
-    const Outcome outcome = to_outcome(source);
-    DrawOptions options{fdr, std::move(knockoffs), seed, first_stream, laplacian, std::nullopt};
-    if (!grid.empty()) options.cross_validation = GraceGrid{grid.at(0), grid.at(1), grid.at(2)};
-    Draws draws = run(settings, [&](const Control& control) {
-      return knockoff_draws(model, outcome, options, control);
-    });
-    return py::make_tuple(std::move(draws.statistics), std::move(draws.effects),
-                          to_array(draws.thresholds), to_array(draws.trust));
-  });
+  module.def(
+      "knockoff_draws",
+      [](const KnockoffModel& model, const py::object& source, double fdr,
+         std::vector<std::int64_t> knockoffs, std::uint64_t seed, std::uint64_t first_stream,
+         SparseView laplacian, std::vector<std::vector<double>> grid, const py::object& settings) {
+        const Outcome outcome = to_outcome(source);
+        DrawOptions options{fdr, std::move(knockoffs), seed, first_stream, laplacian, std::nullopt};
+        if (!grid.empty()) options.cross_validation = GraceGrid{grid.at(0), grid.at(1), grid.at(2)};
+        Draws draws = run(settings, [&](const Control& control) {
+          return knockoff_draws(model, outcome, options, control);
+        });
+        return py::make_tuple(std::move(draws.statistics), std::move(draws.effects),
+                              to_array(draws.thresholds), to_array(draws.trust));
+      });
   module.def("knockoff_statistics", [](MatrixView x, MatrixView knockoffs, const py::object& source,
                                        SparseView laplacian, const py::object& settings) {
     const Outcome outcome = to_outcome(source);

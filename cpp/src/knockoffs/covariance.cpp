@@ -9,7 +9,6 @@
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
 #include "core/spectral.hpp"
-#include "knockoffs/tune.hpp"
 
 namespace omicsieve::knockoffs {
 namespace {
@@ -20,6 +19,9 @@ using core::Op;
 
 // Every estimate is shrunk this far towards the identity, so that equal genes leave it invertible.
 constexpr double kLeastShrinkage = 1e-3;
+
+// As a share of the rank. Each factor hands the knockoffs a little of their own gene.
+constexpr double kMostFactors = 0.15;
 
 Dense shrunk(Dense correlation, double shrinkage) {
   correlation *= 1 - shrinkage;
@@ -82,8 +84,8 @@ Dense shrink_to_tree(Dense sample, Index rows) {
   if (size < 3 || 2 * sample.rows() > rows || !core::cholesky(root)) return sample;
   const Tree tree = best_tree(sample);
   const double expected = (size - 1) * (size - 2) / 2;
-  const double deviance = (static_cast<double>(rows) - size / 3) *
-                          (tree.log_determinant - core::log_determinant(root));
+  const double deviance =
+      (static_cast<double>(rows) - size / 3) * (tree.log_determinant - core::log_determinant(root));
   return sample + expected / std::max(expected, deviance) * (tree.correlation - sample);
 }
 
@@ -145,7 +147,7 @@ Factors find_factors(core::ConstDenseRef columns) {
   // Marchenko and Pastur's edge for the noise that the components so far leave behind.
   Index count = 0;
   double rest = variances.sum();
-  for (; count < rank * TUNE("kmax", .15); rest -= variances[count++]) {
+  for (; count < kMostFactors * rank; rest -= variances[count++]) {
     const double height = rows - count, width = genes - count;
     const double edge = rest * std::pow(1 / std::sqrt(height) + 1 / std::sqrt(width), 2);
     if (variances[count] <= std::max(edge, 1e-6 * variances[0])) break;
@@ -171,7 +173,8 @@ core::Vector excess_correlation(core::ConstDenseFRef columns, const std::vector<
     if (block.genes.size() > 1) {
       core::gemm(DenseF(own), Op::none, block.precision.cast<float>(), Op::none, own);
     }
-    for (Index j = 0; j < own.cols(); ++j) innovations.col(block.genes[j]) = own.col(j).normalized();
+    for (Index j = 0; j < own.cols(); ++j)
+      innovations.col(block.genes[j]) = own.col(j).normalized();
   });
 
   const bool wide = 2 * rows < genes;
@@ -180,7 +183,8 @@ core::Vector excess_correlation(core::ConstDenseFRef columns, const std::vector<
     core::syrk(columns, Op::none, scatter);
     core::mirror_lower(scatter);
   }
-  const double others = std::max<Index>(1, (columns.colwise().squaredNorm().array() > 0).count() - 1);
+  const double others =
+      std::max<Index>(1, (columns.colwise().squaredNorm().array() > 0).count() - 1);
   core::Vector excess(genes);
   core::parallel_tiles(genes, 192, [&](Index first, Index count) {
     const auto tile = innovations.middleCols(first, count);

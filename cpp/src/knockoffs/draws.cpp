@@ -11,7 +11,6 @@
 #include "knockoffs/importance.hpp"
 #include "knockoffs/model.hpp"
 #include "knockoffs/outcome.hpp"
-#include "knockoffs/tune.hpp"
 
 namespace omicsieve {
 namespace knockoffs {
@@ -55,7 +54,8 @@ class Drawer {
   void draw(Index index, core::VectorF& space, Draws& result) const {
     const Index knockoffs = options_.knockoffs[index];
     const core::RandomStream stream(options_.seed, options_.first_stream + index);
-    // A solver favours whichever of two like columns comes first, so the real one's place is random.
+    // A solver favours whichever of two like columns comes first, so the real one's place is
+    // random.
     Layout layout{model_.groups, knockoffs + 1, std::vector<Index>(model_.group_count())};
     core::RandomStream places = stream.split(0);
     for (Index& place : layout.real) place = places.below(layout.copies);
@@ -111,8 +111,8 @@ class Drawer {
       space.segment(column * stride, factors) = scale * shared_.col(gene);
       space.segment(column * stride + factors, rows - factors) = scale * residual;
     });
-    AdaptiveFit fit = fit_adaptively(
-        {space.data(), rows, stride, model_.genes(), layout.copies}, factors, residual_, network_, least_level(model_.shapes));
+    AdaptiveFit fit = fit_adaptively({space.data(), rows, stride, model_.genes(), layout.copies},
+                                     factors, residual_, network_, least_level(model_.shapes));
     discount_heavy_tails(layout, fit);
     fit.importance.effects.array() *= effect_units_.array();
     return std::move(fit.importance);
@@ -152,13 +152,14 @@ class Drawer {
 
     GraceProblem problem = as_problem(outcome_);
     problem.x = MatrixView::column_major(columns.data(), samples, columns.cols());
-    problem.covariates = MatrixView::column_major(model_.basis.data() + samples, samples, fixed - 1);
+    problem.covariates =
+        MatrixView::column_major(model_.basis.data() + samples, samples, fixed - 1);
     problem.intercept = outcome_.family != Family::survival;
     problem.laplacian = options_.laplacian;
     problem.copies = layout.copies;
     const GraceCrossValidation fit =
         grace_cross_validate(problem, *options_.cross_validation,
-                             grace_folds(problem, options_.folds, fold_seed), {TUNE("ptol", 1e-3)});
+                             grace_folds(problem, options_.folds, fold_seed), {1e-3});
     const Eigen::Map<const Dense> coefficients(
         fit.path.coefficients.values.data() + fit.best_l1 * columns.cols(), layout.copies,
         model_.genes());

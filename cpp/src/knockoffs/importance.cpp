@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "grace/solver.hpp"
-#include "knockoffs/tune.hpp"
 
 namespace omicsieve::knockoffs {
 namespace {
@@ -13,13 +12,30 @@ namespace {
 using core::Dense;
 using core::Vector;
 
+// These set the power alone: any values give a valid statistic. docs/selection.md states the steps.
+constexpr double kChanceEntries = 0.3;  // As a share of the rows, at the highest level.
+constexpr double kFirstRidge = 0.03;
+constexpr double kSparseRidge = 0.01;
+constexpr double kCoherentRidge = 0.13;
+constexpr double kSmoothGraph = 0.3;
+constexpr double kUnguidedWeight = 3;
+constexpr double kHalvingScore =
+    4;  // A coefficient of this many standard errors halves its penalty.
+constexpr int kRefits = 3;
+
+/// 0 up to `from`, 1 from `to` on, and linear between.
 double ramp(double value, double from, double to) {
   return std::clamp((value - from) / (to - from), 0.0, 1.0);
 }
 
-/// The z-score that noise passes in `share` of the columns.
+/// Single precision is enough for a weight, and much faster.
+Vector raised(const Vector& values, double power) {
+  return (values.cast<float>().array().log() * static_cast<float>(power)).exp().cast<double>();
+}
+
+/// The score that noise passes in `share` of the columns, but at least 1.3.
 double chance_score(double share) {
-  double score = TUNE("cmin", 1.3);
+  double score = 1.3;
   while (std::erfc(score / std::sqrt(2.0)) > share) score += 0.02;
   return score;
 }
@@ -31,66 +47,69 @@ class Fits {
       : rows_(design.rows),
         loss_(grace::make_loss(Family::continuous, {outcome.data(), outcome.size()})),
         solver_(design, *loss_, laplacian),
-        present_{Dense::Zero(design.copies, design.genes), outcome, 0},
-        tolerance_(TUNE("tol", 0.03)) {}
+        present_{Dense::Zero(design.copies, design.genes), outcome, 0} {}
 
+  /// A row a copy and a column a gene.
   const Dense& coefficients() const { return present_.coefficients; }
+  Vector effects() const { return coefficients().colwise().sum(); }
+  Vector gene_sizes() const { return coefficients().cwiseAbs().colwise().sum(); }
   const Vector& residual() const { return present_.residual; }
-  /// The residuals' standard deviation, kept from vanishing when the outcome has no noise.
-  double noise() const { return std::max(residual().norm(), TUNE("floor", 0.05)) / std::sqrt(rows_); }
+  /// The residuals' root mean square, kept from vanishing when the outcome has no noise.
+  double noise() const { return std::max(residual().norm(), 0.05) / std::sqrt(rows_); }
   /// The share of the degrees of freedom that the fit leaves.
-  double freedom() const { return std::max(1 - present_.nonzeros / rows_, 1 - kMostUsed); }
+  double freedom() const { return 1 - std::min(present_.nonzeros / rows_, kMostUsed); }
 
   void weigh(const Dense& weights) { solver_.set_weights({weights.data(), weights.size()}); }
 
   void fit(double level, double ridge, double graph = 0) {
-    solver_.solve({level * noise(), graph, ridge}, tolerance_, grace::Check::likely);
-    Vector::Map(present_.coefficients.data(), present_.coefficients.size()) = solver_.coefficients();
+    solver_.solve({level * noise(), graph, ridge}, kTolerance, grace::Check::likely);
+    Vector::Map(present_.coefficients.data(), coefficients().size()) = solver_.coefficients();
     present_.residual = solver_.residual();
     present_.nonzeros = solver_.nonzeros();
   }
 
-  /// Lowers the level from `highest` for as long as generalized cross-validation improves, and
-  /// returns the last such level, with its fit in place.
+  /// Lowers the level for as long as generalized cross-validation gains 2% a step, and returns the
+  /// last such level, with its fit in place.
   double descend(double highest, double lowest, double ridge) {
-    double best_risk = std::numeric_limits<double>::infinity(), best_level = highest;
-    State best;
-    for (double level = highest; level >= lowest;) {
-      const double penalty = level * noise();
-      fit(level, ridge);
-      const double reached = penalty / noise();
-      if (best.residual.size() == 0 && reached > TUNE("settle", 1.15) * level) continue;  // The noise is still falling.
-      const double risk = noise() / freedom();
-      const bool crowded = present_.nonzeros > kMostUsed * rows_;
-      if (best.residual.size() > 0 && (risk >= TUNE("gain", .99) * best_risk || crowded)) break;
-      best = present_;
-      best_risk = risk;
-      best_level = level;
-      if (crowded) break;
-      level *= TUNE("step", 0.85);
+    constexpr double step = 0.85;
+    // Until the strong genes are in, the noise falls with each fit, and the penalty with it.
+    for (double before = std::numeric_limits<double>::infinity(); noise() < step * before;) {
+      before = noise();
+      fit(highest, ridge);
     }
-    present_ = best;
-    return best_level;
+    double level = highest;
+    for (; step * level >= lowest && !crowded(); level *= step) {
+      const State kept = present_;
+      const double error = noise() / freedom();
+      fit(step * level, ridge);
+      if (crowded() || noise() / freedom() > 0.99 * error) {
+        present_ = kept;
+        break;
+      }
+    }
+    return level;
   }
 
  private:
   static constexpr double kMostUsed = 0.6;
+  static constexpr double kTolerance = 0.05;
 
   struct State {
-    Dense coefficients;  // A column a gene.
+    Dense coefficients;
     Vector residual;
     double nonzeros = 0;
   };
+
+  bool crowded() const { return present_.nonzeros > kMostUsed * rows_; }
 
   double rows_;
   std::unique_ptr<grace::Loss> loss_;
   grace::Solver<float> solver_;
   State present_;
-  double tolerance_;
 };
 
-/// The fit's sum of squares outside the factors, over what its genes would give with random signs.
-/// It is large when correlated genes act together.
+/// From 0 to 1, how far correlated genes act together: it rises with the fit's sum of squares
+/// outside the factors, over what the same effects would give with random signs.
 double coherence(const grace::Design<float>& design, Index shared_rows, const Vector& fitted,
                  const Vector& effects) {
   const Index rows = design.rows - shared_rows;
@@ -100,55 +119,54 @@ double coherence(const grace::Design<float>& design, Index shared_rows, const Ve
     const auto copies = design.block(gene * design.copies, design.copies).bottomRows(rows);
     separate += effects[gene] * effects[gene] * copies.squaredNorm() / design.copies;
   }
-  return separate > 0 ? fitted.tail(rows).squaredNorm() / separate : 0;
+  return separate > 0 ? ramp(fitted.tail(rows).squaredNorm() / separate, 1.8, 2.8) : 0;
+}
+
+/// Above 1 for a gene whose neighbourhood has larger coefficients than most.
+Vector network_support(const Neighbourhoods& network, const Vector& sizes, double trust) {
+  if (trust == 0 || sizes.sum() == 0) return Vector::Ones(sizes.size());
+  return raised((network.average(sizes).array() / sizes.mean() + 0.5) / 1.5, trust / 2);
 }
 
 }  // namespace
 
 AdaptiveFit fit_adaptively(const grace::Design<float>& design, Index shared_rows,
-                               const Vector& outcome, const Neighbourhoods& network, double least_level) {
+                           const Vector& outcome, const Neighbourhoods& network,
+                           double least_level) {
   Fits fits(design, outcome, network.laplacian());
-  const auto gene_sizes = [&]() -> Vector { return fits.coefficients().cwiseAbs().colwise().sum(); };
-  const auto effects = [&]() -> Vector { return fits.coefficients().colwise().sum(); };
+  const double highest =
+      std::max(least_level, chance_score(kChanceEntries * design.rows / design.penalized()));
+  const double chosen = fits.descend(highest, std::max(least_level, 0.45 * highest), kFirstRidge);
+  AdaptiveFit result{{}, fits.residual(), fits.noise() / std::sqrt(fits.freedom())};
 
-  const double highest = std::max(least_level, chance_score(TUNE("share", 0.3) * design.rows / design.penalized()));
-  double level = fits.descend(highest, std::max(least_level, TUNE("lowest", .45) * highest), TUNE("l2", 0.03));
+  const Vector effects = fits.effects();
+  const double trust = network.trust(fits.gene_sizes());
+  const double smooth =
+      trust > 0 ? trust * std::pow(ramp(network.smoothness(effects), 0, 0.65), 2) : 0;
+  const double coherent = coherence(design, shared_rows, outcome - fits.residual(), effects);
 
-  const Vector first_residual = fits.residual();
-  const double first_noise = fits.noise() / std::sqrt(fits.freedom());
-  const double trust = network.trust(gene_sizes());
-  const double smooth = trust > 0 ? trust * std::pow(ramp(network.smoothness(effects()), 0, TUNE("r0", 0.65)), 2) : 0;
-  const double dense = ramp(coherence(design, shared_rows, outcome - fits.residual(), effects()), TUNE("h0", 1.8), TUNE("h1", 2.8));
-  const double ridge = TUNE("l2b", 0.01) + TUNE("l2h", 0.12) * dense;
-  level += dense * (highest - level);
-  if (dense > 0) fits.fit(level, ridge);
+  // Coherent effects are shared out by a ridge. Separate ones are freed from the lasso's bias,
+  // which null genes would otherwise take up.
+  const double ridge = kSparseRidge + coherent * (kCoherentRidge - kSparseRidge);
+  result.level = chosen + coherent * (highest - chosen);
+  if (coherent > 0) fits.fit(result.level, ridge);
   const Dense unguided = fits.coefficients().cwiseAbs();
-
-  Eigen::ArrayXd support = Eigen::ArrayXd::Ones(design.genes);
-  Dense weights(design.copies, design.genes);
-  const int rounds = trust > 0 || dense < 1 ? TUNE("it", 3) : 0;
-  for (int round = 0; round < rounds; ++round) {
-    const Vector sizes = gene_sizes();
-    if (trust > 0 && sizes.mean() > 0) {
-      support = (network.average(sizes).array() / sizes.mean() + 0.5) / 1.5;
-      support = (support.cast<float>().log() * static_cast<float>(TUNE("pw", 0.5) * trust)).exp().cast<double>();
-    }
-    const double scale = TUNE("cc", 4) * fits.noise() / fits.freedom(), up = TUNE("up", 1);
-    for (Index gene = 0; gene < design.genes; ++gene) {
-      for (Index copy = 0; copy < design.copies; ++copy) {
-        const double own = (1 - dense) * std::abs(fits.coefficients()(copy, gene));
-        weights(copy, gene) = (up + dense * (1 - up)) / (support[gene] * (1 + own / scale));
-      }
-    }
-    fits.weigh(weights);
-    fits.fit(level, ridge, TUNE("lg", 0.3) * smooth);
+  Vector support;
+  for (int refit = 0; refit < kRefits && (trust > 0 || coherent < 1); ++refit) {
+    support = network_support(network, fits.gene_sizes(), trust);
+    const double relief = (1 - coherent) * fits.freedom() / (kHalvingScore * fits.noise());
+    const Dense own = 1 + relief * fits.coefficients().array().abs();
+    fits.weigh((own * support.asDiagonal()).cwiseInverse());
+    fits.fit(result.level, ridge, kSmoothGraph * smooth);
   }
 
-  Importance result{fits.coefficients().cwiseAbs() + TUNE("ens", 3) * dense * (1 - smooth) * unguided, effects(), trust};
-  if (smooth > 0) {
-    result.sizes *= (support.cast<float>().log() * static_cast<float>(TUNE("ord", 1) * smooth)).exp().cast<double>().matrix().asDiagonal();
-  }
-  return {result, first_residual, first_noise, level};
+  // Among coherent genes, those that a faulty network favours crowd out the rest. The fit without
+  // the network keeps its say unless the network explains the effects.
+  Dense sizes =
+      fits.coefficients().cwiseAbs() + kUnguidedWeight * coherent * (1 - smooth) * unguided;
+  if (smooth > 0) sizes *= raised(support, smooth).asDiagonal();
+  result.importance = {std::move(sizes), fits.effects(), trust};
+  return result;
 }
 
 }  // namespace omicsieve::knockoffs

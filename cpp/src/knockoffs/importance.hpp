@@ -23,6 +23,7 @@ struct AdaptiveFit {
 /// The columns and the outcome have unit length, and each row is a degree of freedom. In the first
 /// `shared_rows`, those of the factors, a gene's copies agree up to their scale.
 AdaptiveFit fit_adaptively(const grace::Design<float>& design, Index shared_rows,
-                               const core::Vector& outcome, const Neighbourhoods& network, double least_level = 0);
+                           const core::Vector& outcome, const Neighbourhoods& network,
+                           double least_level = 0);
 
 }  // namespace omicsieve::knockoffs

@@ -15,8 +15,8 @@ double beta_fraction(double x, double a, double b) {
   double fraction = 1, upper = 1, lower = 0;
   for (int term = 1; term < 10000; ++term) {
     const double m = term / 2;
-    const double d = (term % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x /
-                     ((a + term - 1) * (a + term));
+    const double d =
+        (term % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x / ((a + term - 1) * (a + term));
     upper = 1 + d / upper;
     lower = 1 / (1 + d * lower);
     fraction *= upper * lower;
@@ -73,7 +73,8 @@ MarginalAssociation marginal_association(MatrixView x, const Outcome& outcome,
       GeneStatus& status = result.status[first + j];
       const double length = rest.col(j).stableNorm();
       status = variation(tile.col(j));
-      if (status == GeneStatus::tested && length <= knockoffs::kNegligible * tile.col(j).stableNorm()) {
+      if (status == GeneStatus::tested &&
+          length <= knockoffs::kNegligible * tile.col(j).stableNorm()) {
         status = basis.cols() > 1 ? GeneStatus::explained : GeneStatus::constant;
       }
       if (status != GeneStatus::tested) continue;

@@ -7,7 +7,6 @@
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
-#include "knockoffs/tune.hpp"
 
 namespace omicsieve::knockoffs {
 namespace {
@@ -27,7 +26,7 @@ Model::Model(MatrixView x, MatrixView covariates, const KnockoffOptions& options
                 "entropy_factor must be positive, not ", options.entropy_factor);
   core::require_memory(24.0 * x.rows * x.cols, "the knockoff model");
   separation_.method = options.separation;
-  separation_.entropy_factor = TUNE("fac", options.entropy_factor);
+  separation_.entropy_factor = options.entropy_factor;
   separation_.tolerance = 1e-3;  // Any feasible s gives valid knockoffs.
 
   basis = covariate_basis(covariates, x.rows);
@@ -85,7 +84,8 @@ std::vector<Pair> Model::find_pairs(const core::DenseF& columns) {
   std::vector<Pair> pairs = strong_pairs(columns, chance);
   twins.assign(genes(), -1);
   for (const Pair& pair : pairs) {
-    if (std::abs(coordinates.col(pair.first).dot(coordinates.col(pair.second))) < kTwinCorrelation) {
+    if (std::abs(coordinates.col(pair.first).dot(coordinates.col(pair.second))) <
+        kTwinCorrelation) {
       continue;
     }
     if (twins[pair.first] < 0) twins[pair.first] = pair.second;
@@ -102,7 +102,7 @@ void Model::fit_factors_and_blocks(core::Dense columns) {
   if (genes() <= kMostGenesWithoutFactors) {
     fit_blocks(coordinates);
     diagnostic_ = diagnostic();
-    if (diagnostic_.mean() < TUNE("adequate", kAdequate)) return;
+    if (diagnostic_.mean() < kAdequate) return;
     diagnostic_.resize(0);
   }
   if (2 * genes() <= columns.rows() && genes() <= kLargestBlock) {
@@ -110,7 +110,7 @@ void Model::fit_factors_and_blocks(core::Dense columns) {
     return;
   }
   Factors found = find_factors(columns);
-  damping = (TUNE("trim", 2) * found.next_variance / found.variances.array()).min(1).sqrt();
+  damping = (2 * found.next_variance / found.variances.array()).min(1).sqrt();
   factor_rotation_ = Rotation(std::move(found.scores));
   factor_rotation_.apply(columns);
   coordinates = columns.cast<float>();
@@ -162,8 +162,8 @@ const Sampler& Model::sampler(Index knockoffs) const {
   // Built outside the lock: it is slow, and its callbacks may use this model.
   SeparationOptions options = separation_;
   options.knockoffs = knockoffs;
-  const core::Vector spreads = residuals().colwise().norm().transpose().cast<double>() /
-                               std::sqrt(residuals().rows());
+  const core::Vector spreads =
+      residuals().colwise().norm().transpose().cast<double>() / std::sqrt(residuals().rows());
   auto built = std::make_unique<Sampler>(blocks, groups, spreads, options);
   const std::lock_guard<std::mutex> lock(mutex_);
   auto& kept = samplers_[knockoffs];

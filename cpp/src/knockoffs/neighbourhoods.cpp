@@ -6,7 +6,6 @@
 #include "core/checks.hpp"
 #include "core/random.hpp"
 #include "grace/design.hpp"
-#include "knockoffs/tune.hpp"
 
 namespace omicsieve::knockoffs {
 namespace {
@@ -47,8 +46,8 @@ Vector Neighbourhoods::step(const Vector& values) const {
   for (Index gene = 0; gene < values.size(); ++gene) {
     const double value = values[gene];
     if (value == 0) continue;
-    edges.for_neighbours(gene,
-                         [&](Index other, double entry) { result[other] += std::abs(entry) * value; });
+    edges.for_neighbours(
+        gene, [&](Index other, double entry) { result[other] += std::abs(entry) * value; });
   }
   return result;
 }
@@ -70,7 +69,7 @@ double Neighbourhoods::trust(const Vector& sizes) const {
   if (spread == 0) return 0;
   // average() is linear and keeps constants, so the sparse roots can stand in for the centred ones.
   const double score = centred.dot(average(roots)) / spread;
-  return std::clamp((score - TUNE("z0", 1)) / TUNE("z1", 2), 0.0, 1.0);
+  return std::clamp((score - 1) / 2, 0.0, 1.0);
 }
 
 double Neighbourhoods::smoothness(const Vector& coefficients) const {

@@ -1,5 +1,6 @@
-// What a gene network says about a fit. With A the normalized adjacency of absolute weights, a gene's
-// neighbourhood is its row of A + A² without the diagonal, which is applied and never formed.
+// What a gene network says about a fit. With A the normalized adjacency of absolute weights, a
+// gene's neighbourhood is its row of A + A² without the diagonal, which is applied and never
+// formed.
 #pragma once
 
 #include <cstdint>

@@ -24,7 +24,8 @@ core::Vector outcome_residual(const Outcome& outcome, const core::Dense& basis) 
     columns.col(0).setZero();
     columns.rightCols(terms) = basis.rightCols(terms);
     const auto loss = grace::make_loss(outcome.family, outcome.y, outcome.event);
-    residual = grace::Solver<double>({columns.data(), samples, samples, 1, 1, terms}, *loss).residual();
+    residual =
+        grace::Solver<double>({columns.data(), samples, samples, 1, 1, terms}, *loss).residual();
   }
   const double before = residual.stableNorm();
   core::project_out(basis, residual);

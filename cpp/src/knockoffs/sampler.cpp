@@ -30,8 +30,9 @@ Dense upper_root(const Dense& matrix) {
 Sampler::Sampler(const std::vector<Block>& blocks, const Labels& groups,
                  const core::Vector& spreads, const SeparationOptions& options)
     : knockoffs_(options.knockoffs), separation_(spreads.size()), parts_(blocks.size()) {
-  core::parallel_for(blocks.size(),
-                     [&](Index at) { parts_[at] = make_part(blocks[at], groups, spreads, options); });
+  core::parallel_for(blocks.size(), [&](Index at) {
+    parts_[at] = make_part(blocks[at], groups, spreads, options);
+  });
 }
 
 Sampler::Part Sampler::make_part(const Block& block, const Labels& groups,
@@ -87,7 +88,9 @@ void Sampler::draw_part(const Part& part, const DenseF& means, core::RandomStrea
   Eigen::Map<DenseF> normals(space.data(), rows * knockoffs_, size);
   Eigen::Map<DenseF> sums(normals.data() + normals.size(), rows, size);
   Eigen::Map<DenseF> common(sums.data() + area, rows, size);
-  const auto copies_of = [&](Index j) { return Eigen::Map<DenseF>(&normals(0, j), rows, knockoffs_); };
+  const auto copies_of = [&](Index j) {
+    return Eigen::Map<DenseF>(&normals(0, j), rows, knockoffs_);
+  };
   stream.fill_normal(normals.data(), normals.size());
 
   if (knockoffs_ > 1) {

@@ -15,10 +15,10 @@ std::vector<double> knockoff_statistics(MatrixView x, MatrixView knockoffs, cons
                                         SparseView laplacian, const Control& control) {
   using namespace knockoffs;
   const core::CallScope scope(control);
-  core::require(!x.empty() && !knockoffs.empty() && knockoffs.rows == x.rows &&
-                    knockoffs.cols % x.cols == 0,
-                "x is ", x.rows, " x ", x.cols, ", but the knockoffs are ", knockoffs.rows, " x ",
-                knockoffs.cols);
+  core::require(
+      !x.empty() && !knockoffs.empty() && knockoffs.rows == x.rows && knockoffs.cols % x.cols == 0,
+      "x is ", x.rows, " x ", x.cols, ", but the knockoffs are ", knockoffs.rows, " x ",
+      knockoffs.cols);
   core::require_finite(x, "x");
   core::require_finite(knockoffs, "the knockoffs");
   const Index genes = x.cols, copies = 1 + knockoffs.cols / genes, rows = x.rows - 1;
@@ -55,10 +55,11 @@ std::vector<double> knockoff_statistics(MatrixView x, MatrixView knockoffs, cons
   }
 
   const AdaptiveFit fit = fit_adaptively({columns.data(), rows, rows, genes, copies}, 0,
-                                                    residual.tail(rows), {laplacian, genes});
+                                         residual.tail(rows), {laplacian, genes});
   Labels singles(genes);
   std::iota(singles.begin(), singles.end(), 0);
-  std::vector<double> statistics = core::to_values(group_statistics(fit.importance.sizes, singles, real));
+  std::vector<double> statistics =
+      core::to_values(group_statistics(fit.importance.sizes, singles, real));
   for (Index gene = 0; gene < genes; ++gene) {
     if (copied[gene]) statistics[gene] = 0;
   }

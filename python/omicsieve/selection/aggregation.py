@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,22 +37,28 @@ def _fewest(copies: int, fdr: float) -> int:
     return math.ceil(1 / (copies * fdr) - 1e-9)
 
 
-def _poll(drawer: Drawer, sets: list[int], draws: int) -> Floats:
-    """Each gene's highest share of the draws of any set, where a set has one number of knockoffs.
+def _poll(drawer: Drawer, sets: list[int], draws: int, needed: int) -> tuple[Mask, Floats]:
+    """Who gets ``needed`` votes in a set of draws, and each gene's highest share of a set's votes.
 
-    A set ends early when its remaining draws could not change any gene's majority.
+    A set has one number of knockoffs. It ends early if its remaining draws could change nothing.
     """
-    first = min(draws, (draws // 2 + 2) // 2 * 2)  # A majority, made even to share among threads.
-    made = drawer.draw([copies for copies in sets[::-1] for _ in range(first)])
-    open_sets = []
-    for copies in sets[::-1]:
-        votes = made.selected[made.copies == copies].sum(axis=0)
-        if ((2 * votes <= draws) & (2 * (votes + draws - first) > draws)).any():
-            open_sets.append(copies)
-    if open_sets:
-        made = drawer.draw([copies for copies in open_sets for _ in range(draws - first)])
-    selected = made.selected
-    return np.max([selected[made.copies == copies].mean(axis=0) for copies in sets], axis=0)
+    decisive = {needed, draws - needed + 1}
+    stops = sorted(
+        {min(stop + stop % 2, draws) for stop in decisive} | {draws}
+    )  # Even for threads.
+    votes: dict[int, NDArray[np.int64]] = {}
+    made: dict[int, int] = {}
+    undecided = sorted(sets, reverse=True)
+    for done, stop in pairwise([0, *stops]):
+        so_far = drawer.draw([copies for copies in undecided for _ in range(stop - done)])
+        for copies in list(undecided):
+            votes[copies], made[copies] = so_far.selected[so_far.copies == copies].sum(axis=0), stop
+            if not ((votes[copies] < needed) & (votes[copies] + draws - stop >= needed)).any():
+                undecided.remove(copies)
+        if not undecided:
+            break
+    elected = np.max(list(votes.values()), axis=0) >= needed
+    return elected, np.max([votes[copies] / made[copies] for copies in sets], axis=0)
 
 
 def _second_vote_copies(fdr: float, entries: int) -> int:
@@ -64,24 +71,26 @@ def vote(drawer: Drawer, settings: Settings) -> Verdict:
     guarantee = (
         f"Each draw {_THEOREM}. The vote over draws has no such theorem; its FDR is measured."
     )
-    frequency = _poll(drawer, settings.copies, settings.draws)
+    selected, frequency = _poll(drawer, settings.copies, settings.draws, settings.draws // 2 + 1)
     copies = max(settings.copies)
     sets = " or ".join(map(str, settings.copies))
     explanation = f"Each was selected by more than half of the draws with {sets} knockoffs a gene."
-    more = _second_vote_copies(settings.fdr, len(drawer.outcome.y) * len(frequency))
-    if settings.second_vote and frequency.max() <= 0.5 and more > copies:
-        second = _poll(drawer, [more], min(settings.draws, _SECOND_VOTE_DRAWS))
+    more = _second_vote_copies(settings.fdr, len(drawer.outcome.y) * len(selected))
+    if settings.second_vote and not selected.any() and more > copies:
+        # One chance winner is a large share of so few genes, hence the larger majority.
+        draws = min(settings.draws, _SECOND_VOTE_DRAWS)
+        selected, second = _poll(drawer, [more], draws, 2 * draws // 3 + 1)
         explanation = (
             f"The first vote selected nothing, as its draws need {_fewest(copies, settings.fdr)} "
-            f"genes or more. These won a second vote, with {more} knockoffs a gene."
+            f"genes or more. These won over two thirds of a second, with {more} knockoffs a gene."
         )
         frequency, copies = np.maximum(frequency, second), more
-    if frequency.max() <= 0.5:
+    if not selected.any():
         explanation = (
-            f"No gene was selected by more than half of the draws; the best reached "
+            f"No gene was selected by enough draws to win a vote; the best reached "
             f"{frequency.max():.0%}. {_why_nothing(copies, settings.fdr)}"
         )
-    return Verdict(frequency > 0.5, frequency, explanation, guarantee, {})
+    return Verdict(selected, frequency, explanation, guarantee, {})
 
 
 def _why_nothing(copies: int, fdr: float) -> str:
