@@ -35,3 +35,22 @@ def mvr(correlation: Array) -> Timing:
     return measure(
         lambda: np.diag(solve(correlation)), warm_up=lambda: solve(correlation[:30, :30].copy())
     )
+
+
+class DefaultFilter:
+    """One run of the default filter. Its S is kept for as long as the features stay the same."""
+
+    def __init__(self) -> None:
+        self._features = np.empty(0)
+        self._separation: Array | None = None
+
+    def __call__(
+        self, features: Array, outcome: Array, fdr: float, random: np.random.Generator
+    ) -> NDArray[np.intp]:
+        np.random.seed(random.integers(2**32))  # noqa: NPY002
+        known = {"S": self._separation} if np.array_equal(features, self._features) else {}
+        default = import_peer("knockpy").KnockoffFilter(ksampler="gaussian", fstat="lasso")
+        standardized = (features - features.mean(axis=0)) / features.std(axis=0)
+        chosen = default.forward(X=standardized, y=outcome, fdr=fdr, knockoff_kwargs=known)
+        self._features, self._separation = features, default.S
+        return np.flatnonzero(chosen)

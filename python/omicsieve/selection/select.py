@@ -238,7 +238,7 @@ def _twin_notes(labels: pd.Index, twins: NDArray[np.int64], groups: NDArray[np.i
     pairs = sorted({(min(gene, twins[gene]), max(gene, twins[gene])) for gene in split})
     named = "; ".join(f"{examples([labels[a]])} and {examples([labels[b]])}" for a, b in pairs[:5])
     return [
-        f"{len(split):,} genes have a near-identical twin (correlation above 0.99), so that neither "
-        f"is likely to be selected: {named}{'; ...' if len(pairs) > 5 else ''}. groups='auto' "
-        "tests them together."
+        f"{len(split):,} genes have a near-identical twin (correlation above 0.99), so neither is "
+        f"likely to be selected: {named}{'; ...' if len(pairs) > 5 else ''}. groups='auto' tests "
+        "them together."
     ]
