@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index kPairsPerGene = 16;
 constexpr Index kBand = 1024;
+constexpr int kRun = 64;  // Correlations that one vectorized test can pass over.
 
 bool stronger(const Pair& a, const Pair& b) {
   return std::tie(b.strength, a.second, a.first) < std::tie(a.strength, b.second, b.first);
@@ -43,12 +44,17 @@ std::vector<Pair> strong_pairs(core::ConstDenseFRef columns, double threshold) {
                  columns.middleCols(first, width), core::Op::none, products.topRows(height));
       for (Index gene = std::max(first, top + 1); gene < end; ++gene) {
         const auto earlier = products.col(gene - first).head(std::min(height, gene - top));
-        if (earlier.cwiseAbs().maxCoeff() <= limit) continue;
-        for (Index row = 0; row < earlier.size(); ++row) {
-          const float strength = std::abs(earlier[row]);
-          if (strength <= limit) continue;
-          found[gene].push_back(
-              {strength, static_cast<std::int32_t>(top + row), static_cast<std::int32_t>(gene)});
+        for (Index start = 0; start < earlier.size(); start += kRun) {
+          const Index stop = std::min(start + kRun, earlier.size());
+          if (stop == start + kRun && earlier.segment<kRun>(start).cwiseAbs().maxCoeff() <= limit) {
+            continue;
+          }
+          for (Index row = start; row < stop; ++row) {
+            const float strength = std::abs(earlier[row]);
+            if (strength <= limit) continue;
+            found[gene].push_back(
+                {strength, static_cast<std::int32_t>(top + row), static_cast<std::int32_t>(gene)});
+          }
         }
         keep_strongest(found[gene]);
       }

@@ -20,6 +20,21 @@ using core::Dense;
 using core::DenseF;
 using core::Vector;
 
+/// In whole vectors, the last of which overlaps the one before: the columns are short, and a scalar
+/// remainder would take most of the time.
+void copy_scaled(const float* from, float scale, Index count, float* to) {
+  using Chunk = grace::Chunk<float>;
+  constexpr Index width = Chunk::SizeAtCompileTime;
+  if (count < width) {
+    for (Index i = 0; i < count; ++i) to[i] = scale * from[i];
+    return;
+  }
+  for (Index first = 0; first < count; first += width) {
+    const Index at = std::min(first, count - width);
+    Chunk::Map(to + at) = scale * Chunk::Map(from + at);
+  }
+}
+
 /// One draw's copies: a gene's lie side by side, with the real one at its group's place in `real`.
 struct Layout {
   const Labels& groups;
@@ -75,41 +90,48 @@ class Drawer {
 
  private:
   void damp_factors() {
-    const Index factors = model_.factors();
-    const Vector& damping = model_.damping;
-    shared_ = damping.cast<float>().asDiagonal() * model_.coordinates.topRows(factors);
-    residual_.head(factors).array() *= damping.array();
-    const Vector lengths =
-        (shared_.colwise().squaredNorm() + model_.residuals().colwise().squaredNorm())
-            .cwiseSqrt()
-            .cast<double>();
-    effect_units_ = (lengths.array() > 0).select(residual_.norm() / lengths.array(), 0);
+    const Index factors = model_.factors(), rows = model_.coordinates.rows();
+    const core::VectorF damping = model_.damping.cast<float>();
+    real_.resize(grace::padded(rows), model_.genes());
+    lengths_.resize(model_.genes());
+    shared_squares_.resize(model_.genes());
+    core::parallel_tiles(model_.genes(), 1024, [&](Index first, Index count) {
+      for (Index gene = first; gene < first + count; ++gene) {
+        auto column = real_.col(gene);
+        column.head(rows) = model_.coordinates.col(gene);
+        column.head(factors).array() *= damping.array();
+        column.tail(column.size() - rows).setZero();
+        shared_squares_[gene] = column.head(factors).squaredNorm();
+        lengths_[gene] = column.norm();
+        column.normalize();
+      }
+    });
+    residual_.head(factors).array() *= model_.damping.array();
+    effect_units_ =
+        (lengths_.array() > 0).select(residual_.norm() / lengths_.cast<double>().array(), 0);
     residual_.normalize();
   }
 
-  /// Calls write(column, gene, residual) for every copy of every gene.
-  template <class Write>
-  void for_copies(const Layout& layout, const core::RandomStream& stream, Write&& write) const {
-    const Index knockoffs = layout.copies - 1;
-    const auto sink = [&](Index gene, core::ConstDenseFRef drawn) {
-      write(layout.column(gene, 0), gene, model_.residuals().col(gene));
-      for (Index copy = 0; copy < knockoffs; ++copy) {
-        write(layout.column(gene, copy + 1), gene, drawn.col(copy));
-      }
-    };
-    model_.sampler(knockoffs).draw(means_.at(knockoffs), stream, sink);
+  void sample(const Layout& layout, const core::RandomStream& stream,
+              const Sampler::Sink& sink) const {
+    model_.sampler(layout.copies - 1).draw(means_.at(layout.copies - 1), stream, sink);
   }
 
   Importance fit_by_default(const Layout& layout, const core::RandomStream& stream,
                             core::VectorF& space) const {
-    const Index rows = model_.coordinates.rows(), stride = grace::padded(rows);
+    const Index rows = model_.coordinates.rows(), stride = real_.rows();
     const Index factors = model_.factors(), size = stride * layout.copies * model_.genes();
     if (space.size() < size) space.resize(size);
-    for_copies(layout, stream, [&](Index column, Index gene, const auto& residual) {
-      const float squares = shared_.col(gene).squaredNorm() + residual.squaredNorm();
-      const float scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
-      space.segment(column * stride, factors) = scale * shared_.col(gene);
-      space.segment(column * stride + factors, rows - factors) = scale * residual;
+    sample(layout, stream, [&](Index gene, core::ConstDenseFRef drawn) {
+      const float* real = &real_(0, gene);
+      std::copy_n(real, stride, &space[stride * layout.column(gene, 0)]);
+      for (Index copy = 0; copy < drawn.cols(); ++copy) {
+        float* column = &space[stride * layout.column(gene, copy + 1)];
+        const float squares = shared_squares_[gene] + drawn.col(copy).squaredNorm();
+        const float scale = squares > 0 ? 1 / std::sqrt(squares) : 0;
+        copy_scaled(real, scale * lengths_[gene], grace::padded(factors), column);
+        copy_scaled(drawn.col(copy).data(), scale, rows - factors, column + factors);
+      }
     });
     AdaptiveFit fit = fit_adaptively({space.data(), rows, stride, model_.genes(), layout.copies},
                                      factors, residual_, network_, least_level(model_.shapes));
@@ -140,13 +162,16 @@ class Drawer {
 
   Importance fit_as_published(const Layout& layout, const core::RandomStream& stream,
                               std::uint64_t fold_seed) const {
-    const Index samples = model_.samples(), fixed = model_.basis.cols(), factors = model_.factors();
+    const Index samples = model_.samples(), fixed = model_.basis.cols();
     Dense columns = Dense::Zero(samples, layout.copies * model_.genes());
-    for_copies(layout, stream, [&](Index column, Index gene, const auto& residual) {
-      auto values = columns.col(column);
-      values.segment(fixed, factors) = model_.coordinates.col(gene).head(factors).cast<double>();
-      values.tail(residual.size()) = residual.template cast<double>();
-      values = std::sqrt(samples - 1.0) * values.normalized();
+    const Index rows = model_.residuals().rows();
+    sample(layout, stream, [&](Index gene, core::ConstDenseFRef drawn) {
+      for (Index copy = 0; copy < layout.copies; ++copy) {
+        auto column = columns.col(layout.column(gene, copy));
+        column.tail(samples - fixed) = model_.coordinates.col(gene).cast<double>();
+        if (copy > 0) column.tail(rows) = drawn.col(copy - 1).head(rows).cast<double>();
+        column = std::sqrt(samples - 1.0) * column.normalized();
+      }
     });
     model_.to_samples(columns);
 
@@ -175,11 +200,13 @@ class Drawer {
   const Outcome& outcome_;
   const DrawOptions& options_;
   Neighbourhoods network_;
-  Vector residual_;  // Of the outcome, in the model's coordinates.
-  DenseF shared_;    // The factors' rows of each gene.
+  Vector residual_;               // Of the outcome, in the model's coordinates.
+  DenseF real_;                   // The damped genes at unit length, padded with zeros.
+  core::VectorF lengths_;         // Before that scaling.
+  core::VectorF shared_squares_;  // The part of each squared length in the factors' rows.
   Vector effect_units_;
   Shape outcome_shape_;
-  std::map<Index, DenseF> means_;  // For each κ.
+  std::map<Index, Sampler::Means> means_;  // For each κ.
 };
 
 /// How many draws may run at once.

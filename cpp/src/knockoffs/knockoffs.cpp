@@ -11,7 +11,6 @@ namespace omicsieve {
 namespace {
 
 using core::Dense;
-using core::DenseF;
 using core::Op;
 
 Matrix allocate(Index rows, Index genes, Index knockoffs) {
@@ -35,7 +34,8 @@ Matrix KnockoffModel::sample(Index knockoffs, std::uint64_t seed, const Control&
   const core::CallScope scope(control);
   const knockoffs::Model& model = *model_;
   const knockoffs::Sampler& sampler = model.sampler(knockoffs);
-  const Index fixed = model.basis.cols(), factors = model.factors();
+  const Index fixed = model.basis.cols(), factors = model.factors(),
+              rows = model.residuals().rows();
   Matrix result = allocate(model.samples(), model.genes(), knockoffs);
   auto columns = as_dense(result);
   sampler.draw(sampler.means(model.residuals()), {seed, 0}, [&](Index gene, const auto& drawn) {
@@ -43,8 +43,8 @@ Matrix KnockoffModel::sample(Index knockoffs, std::uint64_t seed, const Control&
       auto column = columns.col(copy * model.genes() + gene);
       column.head(fixed) = model.covariate_part.col(gene);
       column.segment(fixed, factors) = model.coordinates.col(gene).head(factors).cast<double>();
-      column.tail(drawn.rows()) = drawn.col(copy).template cast<double>();
-      column.tail(factors + drawn.rows()) *= model.lengths[gene];
+      column.tail(rows) = drawn.col(copy).head(rows).template cast<double>();
+      column.tail(factors + rows) *= model.lengths[gene];
     }
   });
   model.to_samples(columns);
@@ -74,12 +74,13 @@ Matrix KnockoffModel::sample_new(MatrixView x, Index knockoffs, std::uint64_t se
     core::gemm(scores, Op::none, loadings, Op::none, residuals, -1, 1);
   }
   auto columns = as_dense(result);
-  const DenseF means = sampler.means(residuals.cast<float>());
+  const auto means = sampler.means(residuals.cast<float>());
   sampler.draw(means, {seed, 0}, [&](Index gene, const auto& drawn) {
     for (Index copy = 0; copy < knockoffs; ++copy) {
       columns.col(copy * x.cols + gene) =
           values.col(gene) +
-          model.lengths[gene] * (drawn.col(copy).template cast<double>() - residuals.col(gene));
+          model.lengths[gene] *
+              (drawn.col(copy).head(x.rows).template cast<double>() - residuals.col(gene));
     }
   });
   return result;

@@ -6,6 +6,7 @@
 
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
+#include "grace/kernels.hpp"
 #include "knockoffs/separation.hpp"
 
 namespace omicsieve::knockoffs {
@@ -14,6 +15,17 @@ namespace {
 using core::Dense;
 using core::DenseF;
 using core::Op;
+
+constexpr Index kPartsPerTask = 32;
+
+/// Most blocks are a gene or two, for which setting up a matrix product costs more than it saves.
+void multiply(core::ConstDenseFRef left, const DenseF& right, core::DenseFRef product) {
+  if (right.rows() > 3) return core::gemm(left, Op::none, right, Op::none, product);
+  for (Index j = 0; j < right.cols(); ++j) {
+    product.col(j) = right(0, j) * left.col(0);
+    for (Index i = 1; i < right.rows(); ++i) product.col(j) += right(i, j) * left.col(i);
+  }
+}
 
 /// U with U'U = matrix. At the edge of the feasible set, rounding can leave the matrix indefinite.
 Dense upper_root(const Dense& matrix) {
@@ -33,6 +45,9 @@ Sampler::Sampler(const std::vector<Block>& blocks, const Labels& groups,
   core::parallel_for(blocks.size(), [&](Index at) {
     parts_[at] = make_part(blocks[at], groups, spreads, options);
   });
+  for (std::size_t at = 1; at < parts_.size(); ++at) {
+    parts_[at].first = parts_[at - 1].first + parts_[at - 1].genes.size();
+  }
 }
 
 Sampler::Part Sampler::make_part(const Block& block, const Labels& groups,
@@ -43,7 +58,7 @@ Sampler::Part Sampler::make_part(const Block& block, const Labels& groups,
   Labels labels;
   for (const Index gene : block.genes) labels.push_back(groups[gene]);
 
-  Part part{block.genes, {}, {}, {}};
+  Part part{block.genes, 0, {}, {}, {}};
   Dense pull, covariance;  // S⁻¹D, and that of N.
   if (members(renumber(labels)).size() == labels.size()) {
     const core::Vector s = knockoffs::separation(block.correlation, options);
@@ -67,54 +82,61 @@ Sampler::Part Sampler::make_part(const Block& block, const Labels& groups,
   return part;
 }
 
-DenseF Sampler::means(core::ConstDenseFRef residuals) const {
-  DenseF result(residuals.rows(), residuals.cols());
-  core::parallel_for(parts_.size(), [&](Index at) {
-    const Part& part = parts_[at];
-    const DenseF own = residuals(Eigen::indexing::all, part.genes);
-    DenseF mean(own.rows(), own.cols());
-    core::gemm(own, Op::none, part.shrinkage, Op::none, mean);
-    result(Eigen::indexing::all, part.genes) = mean;
+Sampler::Means Sampler::means(core::ConstDenseFRef residuals) const {
+  const Index rows = residuals.rows();
+  Means result{DenseF(grace::padded(rows), residuals.cols()), rows};
+  core::parallel_tiles(parts_.size(), kPartsPerTask, [&](Index first, Index count) {
+    for (Index at = first; at < first + count; ++at) {
+      const Part& part = parts_[at];
+      auto own = result.values.middleCols(part.first, part.genes.size());
+      own.bottomRows(own.rows() - rows).setZero();
+      multiply(DenseF(residuals(Eigen::indexing::all, part.genes)), part.shrinkage,
+               own.topRows(rows));
+    }
   });
   return result;
 }
 
-void Sampler::draw_part(const Part& part, const DenseF& means, core::RandomStream stream,
-                        std::vector<float>& space, const Sink& sink) const {
-  const Index rows = means.rows(), size = part.genes.size(), area = rows * size;
-  const bool grouped = part.contrast.cols() > 1;
-  space.resize(std::max<std::size_t>(space.size(), (knockoffs_ + 2) * area));
+void Sampler::draw_part(const Part& part, const Means& means, core::RandomStream stream,
+                        core::VectorF& space, const Sink& sink) const {
+  using Columns = Eigen::Map<DenseF>;
+  const Index height = means.values.rows(), size = part.genes.size(), area = height * size;
+  if (space.size() < (knockoffs_ + 2) * area) space.resize((knockoffs_ + 2) * area);
   // A gene's normals lie together, so each column of `normals` turns into its knockoffs in place.
-  Eigen::Map<DenseF> normals(space.data(), rows * knockoffs_, size);
-  Eigen::Map<DenseF> sums(normals.data() + normals.size(), rows, size);
-  Eigen::Map<DenseF> common(sums.data() + area, rows, size);
-  const auto copies_of = [&](Index j) {
-    return Eigen::Map<DenseF>(&normals(0, j), rows, knockoffs_);
-  };
+  Columns normals(space.data(), height * knockoffs_, size);
+  Columns common(normals.data() + normals.size(), height, size);
+  Columns sums(knockoffs_ > 1 ? common.data() + area : normals.data(), height, size);
   stream.fill_normal(normals.data(), normals.size());
+  using Lanes = grace::Chunk<float>;
+  Lanes kept = Lanes::Ones();
+  kept.tail(height - means.rows).setZero();
+  Columns(normals.data(), height, knockoffs_ * size)
+      .bottomRows<Lanes::SizeAtCompileTime>()
+      .array()
+      .colwise() *= kept;
 
-  if (knockoffs_ > 1) {
-    sums = normals.topRows(rows);
-    for (Index copy = 1; copy < knockoffs_; ++copy) sums += normals.middleRows(copy * rows, rows);
+  for (Index copy = 1; copy < knockoffs_; ++copy) {
+    const auto next = normals.middleRows(copy * height, height);
+    if (copy == 1) {
+      sums = normals.topRows(height) + next;
+    } else {
+      sums += next;
+    }
   }
-  const Eigen::Map<DenseF> total(knockoffs_ > 1 ? sums.data() : normals.data(), rows, size);
-  if (size == 1) {
-    common = part.common(0, 0) * total;
-  } else {
-    core::gemm(total, Op::none, part.common, Op::none, common);
-  }
-  const float share = 1.f / knockoffs_;
+  multiply(sums, part.common, common);
+  const bool grouped = part.contrast.cols() > 1;
   if (grouped && knockoffs_ > 1) {
-    core::gemm(DenseF(normals), Op::none, part.contrast, Op::none, normals);
-    core::gemm(DenseF(sums), Op::none, part.contrast, Op::none, sums);
+    multiply(DenseF(normals), part.contrast, normals);
+    multiply(DenseF(sums), part.contrast, sums);
   }
   for (Index j = 0; j < size; ++j) {
-    auto copies = copies_of(j);
+    Columns copies(&normals(0, j), height, knockoffs_);
+    const auto mean = means.values.col(part.first + j);
     if (knockoffs_ == 1) {
-      copies = means.col(part.genes[j]) + common.col(j);
+      copies.col(0) = mean + common.col(j);
     } else {
       const float scale = grouped ? 1 : part.contrast(j, 0);
-      common.col(j) += means.col(part.genes[j]) - scale * share * sums.col(j);
+      common.col(j) += mean - scale / knockoffs_ * sums.col(j);
       for (Index copy = 0; copy < knockoffs_; ++copy) {
         copies.col(copy) = common.col(j) + scale * copies.col(copy);
       }
@@ -123,10 +145,9 @@ void Sampler::draw_part(const Part& part, const DenseF& means, core::RandomStrea
   }
 }
 
-void Sampler::draw(const DenseF& means, const core::RandomStream& stream, const Sink& sink) const {
-  constexpr Index kPartsPerTask = 16;
+void Sampler::draw(const Means& means, const core::RandomStream& stream, const Sink& sink) const {
   core::parallel_tiles(parts_.size(), kPartsPerTask, [&](Index first, Index count) {
-    std::vector<float> space;
+    core::VectorF space;
     for (Index at = first; at < first + count; ++at) {
       draw_part(parts_[at], means, stream.split(at), space, sink);
     }

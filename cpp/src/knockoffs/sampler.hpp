@@ -23,17 +23,23 @@ class Sampler {
   /// The diagonal of D.
   const core::Vector& separation() const { return separation_; }
 
-  /// The knockoffs' expected values for these rows, a column a gene.
-  core::DenseF means(core::ConstDenseFRef residuals) const;
+  /// The knockoffs' expected values, in the order of the blocks and padded to whole SIMD vectors.
+  struct Means {
+    core::DenseF values;
+    Index rows = 0;
+  };
+  Means means(core::ConstDenseFRef residuals) const;
 
-  /// Receives one gene's knockoffs, a column each. It may be called on several threads at once.
+  /// Receives one gene's knockoffs, a column each, padded with zeros as the means are. It may be
+  /// called on several threads at once.
   using Sink = std::function<void(Index gene, core::ConstDenseFRef knockoffs)>;
-  void draw(const core::DenseF& means, const core::RandomStream& stream, const Sink& sink) const;
+  void draw(const Means& means, const core::RandomStream& stream, const Sink& sink) const;
 
  private:
   /// Each matrix multiplies a block's columns from the right.
   struct Part {
     std::vector<Index> genes;
+    Index first = 0;         // Among the means.
     core::DenseF shrinkage;  // I - S⁻¹D
     core::DenseF common;     // Turns the sum of the κ normals into N.
     core::DenseF contrast;   // √D, or its diagonal as one column.
@@ -41,8 +47,8 @@ class Sampler {
 
   Part make_part(const Block& block, const Labels& groups, const core::Vector& spreads,
                  const SeparationOptions& options);
-  void draw_part(const Part& part, const core::DenseF& means, core::RandomStream stream,
-                 std::vector<float>& space, const Sink& sink) const;
+  void draw_part(const Part& part, const Means& means, core::RandomStream stream,
+                 core::VectorF& space, const Sink& sink) const;
 
   Index knockoffs_;
   core::Vector separation_;
