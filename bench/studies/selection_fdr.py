@@ -108,7 +108,7 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
         cases.append((words, cell.simulator(arguments.data), cell.fdr, cell.repeats))
     for words, simulator, fdr, repeats in cases:
         label, runs = " ".join(map(str, [*words, fdr])), arguments.runs * repeats
-        if arguments.match in label:
+        if label.startswith(tuple(arguments.genes)):
             randoms = generators(arguments.seed, label, runs)
             false, found = simulate(simulator, selector(arguments.jobs, fdr=fdr), randoms)
             power = "" if words[1] == "none" else f"{found.mean():.2f}"
@@ -118,7 +118,7 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--runs", type=int, default=200)
-    options.add_argument("--match", default="", help="only the rows whose words contain this")
+    options.add_argument("--genes", nargs="+", default=[""], help="only rows that start so")
     header = ["Genes", "Effects", "Outcome", "Runs", "Target", "FDR (SE)", "Power"]
     print_table(header, rows(options.parse_args()))
 
