@@ -5,14 +5,12 @@
 #include <chrono>
 #include <cstdlib>
 #include <exception>
-#include <future>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "core/checks.hpp"
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
+#include "core/crew.hpp"
 
 namespace omicsieve::core {
 
@@ -25,39 +23,50 @@ struct Call {
   std::atomic<std::int64_t> done{0};
   std::atomic<std::int64_t> total{0};
   Clock::time_point next_poll = Clock::now();
+  std::optional<Crew> crew;  ///< Started by the first loop that can use it.
 };
 
 namespace {
 
 /// What the threads of one parallel_for share.
-struct Team {
+struct Loop {
   std::atomic<Index> next_task{0};
   std::atomic<bool> stopping{false};
   std::once_flag first_failure;
   std::exception_ptr failure;
 
   /// Only the first exception is kept: the later ones are the Cancelled that it causes.
-  void fail() {
-    std::call_once(first_failure, [this] { failure = std::current_exception(); });
-    stopping = true;
+  template <class Action>
+  void attempt(Action action) noexcept {
+    try {
+      action();
+    } catch (...) {
+      std::call_once(first_failure, [this] { failure = std::current_exception(); });
+      stopping = true;
+    }
   }
 };
 
 struct ThreadState {
   Call* call = nullptr;
-  Team* team = nullptr;  ///< Null on the calling thread.
-  int slot = 0;
+  Loop* loop = nullptr;
+  bool is_caller = false;
 };
 
 thread_local ThreadState state;
 
+class StateScope {
+ public:
+  explicit StateScope(ThreadState inner) : outer_(std::exchange(state, inner)) {}
+  ~StateScope() { state = outer_; }
+
+ private:
+  ThreadState outer_;
+};
+
 /// Runs the callbacks outside the call, so that they may use the library themselves.
 void poll(Call& call) {
-  struct Restore {
-    ThreadState saved = state;
-    ~Restore() { state = saved; }
-  } restore;
-  state = {};
+  const StateScope outside({});
   if (call.control.progress && call.total > 0) call.control.progress(call.done, call.total);
   if (call.control.cancel && call.control.cancel()) throw Cancelled();
   call.next_poll = Clock::now() + kPollInterval;
@@ -71,25 +80,6 @@ void poll(Call& call) {
   return true;
 }();
 
-void run_team([[maybe_unused]] int threads, Call* call, Team& team, Index count,
-              const std::function<void(Index)>& body) {
-#ifdef _OPENMP
-#pragma omp parallel num_threads(threads)
-#endif
-  {
-    state = {call, &team, 0};
-#ifdef _OPENMP
-    state.slot = omp_get_thread_num();
-#endif
-    try {
-      for (Index task; !team.stopping && (task = team.next_task++) < count;) body(task);
-    } catch (...) {
-      team.fail();
-    }
-    state = {};
-  }
-}
-
 }  // namespace
 
 CallScope::CallScope(const Control& control) {
@@ -101,23 +91,18 @@ CallScope::CallScope(const Control& control) {
     const int allowed = available_threads();
     call_->threads = control.threads == 0 ? allowed : std::min(control.threads, allowed);
   }
-  state.call = call_.get();
+  state = {call_.get(), nullptr, true};
 }
 
 CallScope::~CallScope() {
   if (call_) state = {};
 }
 
-int thread_count() { return state.call && !state.team ? state.call->threads : 1; }
-
-int thread_slot() { return state.slot; }
+int thread_count() { return state.call && !state.loop ? state.call->threads : 1; }
 
 void checkpoint() {
-  if (state.team) {
-    if (state.team->stopping.load(std::memory_order_relaxed)) throw Cancelled();
-  } else if (state.call && Clock::now() >= state.call->next_poll) {
-    poll(*state.call);
-  }
+  if (state.loop && state.loop->stopping.load(std::memory_order_relaxed)) throw Cancelled();
+  if (state.is_caller && Clock::now() >= state.call->next_poll) poll(*state.call);
 }
 
 void expect_work(std::int64_t units) {
@@ -127,17 +112,11 @@ void expect_work(std::int64_t units) {
 void report_work(std::int64_t units) {
   if (!state.call) return;
   const bool finished = (state.call->done += units) == state.call->total;
-  if (finished && !state.team) poll(*state.call);
+  if (finished && !state.loop) poll(*state.call);
 }
 
 void parallel_for(Index count, const std::function<void(Index)>& body) {
-  const int threads = static_cast<int>(std::min<Index>(thread_count(), count));
-  if (threads <= 1) {
-    struct Restore {
-      int slot = state.slot;
-      ~Restore() { state.slot = slot; }
-    } restore;
-    state.slot = 0;
+  if (thread_count() == 1 || count <= 1) {
     for (Index task = 0; task < count; ++task) {
       checkpoint();
       body(task);
@@ -145,21 +124,27 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
     return;
   }
 
-  // The team belongs to a short-lived thread and ends with it. A team started by the calling
-  // thread would linger, and a forked child would wait forever for its missing workers.
-  checkpoint();
   Call& call = *state.call;
   const std::int64_t done_before = call.done;
-  Team team;
-  std::future<void> finished =
-      std::async(std::launch::async, [&] { run_team(threads, &call, team, count, body); });
-  try {
-    while (finished.wait_until(call.next_poll) == std::future_status::timeout) poll(call);
-  } catch (...) {
-    team.fail();
+  Loop loop;
+  const auto take_tasks = [&](bool is_caller) {
+    const StateScope inside({&call, &loop, is_caller});
+    loop.attempt([&] {
+      for (Index task; (task = loop.next_task++) < count;) {
+        checkpoint();
+        body(task);
+      }
+    });
+  };
+  const std::function<void()> help = [&] { take_tasks(false); };
+  if (!call.crew) call.crew.emplace(call.threads - 1);
+  call.crew->open(help);
+  take_tasks(true);
+  call.crew->close();
+  while (!call.crew->wait_until(Clock::now() + kPollInterval)) {
+    if (!loop.stopping) loop.attempt([&] { poll(call); });
   }
-  finished.get();
-  if (team.failure) std::rethrow_exception(team.failure);
+  if (loop.failure) std::rethrow_exception(loop.failure);
   if (call.done != done_before && call.done == call.total) poll(call);
 }
 

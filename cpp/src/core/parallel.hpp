@@ -28,7 +28,7 @@ class CallScope {
 
 /// Runs body(task) for each task in [0, count), in no fixed order, and rethrows the first
 /// exception. For the same bits at any thread count, tasks must not depend on thread_count().
-/// A loop inside another parallel loop runs serially. Starting threads costs about 50 µs.
+/// A loop inside another parallel loop runs serially. A call's first loop starts its threads.
 void parallel_for(Index count, const std::function<void(Index task)>& body);
 
 /// The same over [0, size) in consecutive ranges of `tile`.
@@ -37,10 +37,6 @@ void parallel_tiles(Index size, Index tile,
 
 /// The most threads that a parallel_for started here would use.
 int thread_count();
-
-/// This thread's place in the innermost team, below the thread_count() seen before the loop.
-/// It indexes reusable workspaces.
-int thread_slot();
 
 /// Throws Cancelled if the call should end. It costs about 30 ns; long loops call it.
 void checkpoint();
