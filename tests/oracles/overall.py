@@ -3,7 +3,7 @@
 from itertools import permutations
 
 import numpy as np
-from scipy import integrate, linalg, special
+from scipy import integrate, linalg, optimize, special
 
 
 def contrasts(n, covariates=None):
@@ -86,6 +86,9 @@ def robust_p(form, scores):
     spherical = np.array([2 * sums[2], 8 * sums[3], 48 * sums[4] + 12 * sums[2] ** 2])
     spherical /= np.cumprod(freedom + 2 * np.arange(4))[1:]
     value = scores @ form @ scores
-    exact = ratio_tail(values, value)
     permuted = pearson_tail([np.mean(statistics**k) for k in (2, 3, 4)], value)
-    return max(permuted ** (np.log(exact) / np.log(pearson_tail(spherical, value))), exact**1.3)
+    same_depth = optimize.brentq(
+        lambda at: pearson_tail(spherical, at) - permuted, -value, 9 * value
+    )
+    corrected = permuted**0.25 * ratio_tail(values, same_depth) ** 0.75
+    return max(corrected, ratio_tail(values, value) ** 1.3)

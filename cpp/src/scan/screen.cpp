@@ -2,11 +2,14 @@
 
 #include <utility>
 
+#include "core/dense.hpp"
+
 namespace omicsieve::scanning {
 
 namespace {
 
 constexpr double rung_ratio = 1.5;
+constexpr Index leading_rank = 3;
 
 double rung_cut(int rung) { return loosest_log_cut * std::pow(rung_ratio, rung); }
 
@@ -26,7 +29,7 @@ Screen::Screen(const variance::NullModel& null, Index genes) : reference_(null),
 }
 
 void Screen::learn(GeneId gene, std::optional<variance::NullLaw> law) {
-  genes_[gene] = {true, std::move(law), {}};
+  genes_[gene] = {true, std::move(law), {}, {}};
 }
 
 BoundTerms Screen::terms(GeneId id, double log_cut) {
@@ -48,6 +51,41 @@ BoundTerms Screen::terms(GeneId id, double log_cut) {
   // Noise moves a long tail half as far as it would move a normal one.
   const double noise = std::pow(std::min(critical, normal), 2) / 2;
   return {static_cast<float>(critical * critical - noise), static_cast<float>(noise)};
+}
+
+bool Screen::has_second_tier(double log_cut) const {
+  constexpr double deep = -25;
+  return log_cut < deep && reference_.method != Method::paper &&
+         reference_.freedom() > 4 * most_layers * leading_rank;
+}
+
+void Screen::learn_leading_part(GeneId id, const kernels::Gram& kernel) {
+  GeneLaw& gene = genes_[id];
+  if (!gene.law || gene.leading.factor.size() > 0) return;
+  gene.leading = leading_part({reference_, {&kernel}}, gene.law->patterns(), leading_rank);
+}
+
+bool Screen::rules_out(const GeneId* ids, int layers, double statistic, double log_cut) const {
+  core::Dense factors(reference_.size(), layers * leading_rank);
+  Index width = 0;
+  double rest = 0;
+  for (int layer = 0; layer < layers; ++layer) {
+    const variance::LeadingPart& part = genes_[ids[layer]].leading;
+    if (part.factor.size() == 0) return false;
+    factors.middleCols(width, part.factor.cols()) = part.factor;
+    width += part.factor.cols();
+    rest += part.rest;
+  }
+  variance::Spectrum spectrum{core::Vector::Constant(width + 1, rest),
+                              core::Vector::Ones(width + 1)};
+  spectrum.values.head(width) +=
+      core::eigenvalues(core::gram(factors.leftCols(width), core::Op::transpose));
+  spectrum.counts[width] = static_cast<double>(reference_.freedom() - width);
+  // The products of the genes are left out, and can lower the leading eigenvalues a little.
+  constexpr double margin = 0.95;
+  const double spherical = log_ratio_tail(spectrum, statistic / margin);
+  const bool is_robust = reference_.method == Method::robust;
+  return (is_robust ? variance::NullLaw::least_log_p(spherical) : spherical) > log_cut;
 }
 
 }  // namespace omicsieve::scanning

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "scan/gene_store.hpp"
+#include "variance/leading_spectrum.hpp"
 #include "variance/null_law.hpp"
 
 namespace omicsieve::scanning {
@@ -38,6 +39,12 @@ class Screen {
   void learn(GeneId gene, std::optional<variance::NullLaw> law);
   BoundTerms terms(GeneId gene, double log_cut);
 
+  /// The second tier, which pays only at cuts so deep that the first leaves many tuples: a tail
+  /// from the leading eigenvectors of the genes, which shows how far they reinforce each other.
+  bool has_second_tier(double log_cut) const;
+  void learn_leading_part(GeneId gene, const kernels::Gram& kernel);
+  bool rules_out(const GeneId* genes, int layers, double statistic, double log_cut) const;
+
   static float bound(BoundTerms first, BoundTerms second, BoundTerms third) {
     constexpr float margin = 0.9F;
     const float tail = std::max(std::max(first.tail, second.tail), third.tail);
@@ -49,6 +56,7 @@ class Screen {
     bool is_known = false;
     std::optional<variance::NullLaw> law;
     std::map<int, double> critical_values;  ///< By rung of a ladder of cuts.
+    variance::LeadingPart leading;
   };
 
   variance::NullModel reference_;

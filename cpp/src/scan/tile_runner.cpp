@@ -79,11 +79,16 @@ class Bounds {
     std::size_t kept = 0;
     for (Candidate candidate : candidates) {
       const auto [first, second, third] = candidate.place;
-      candidate.promise = promise(statistics(third, pair_of(first, second)), terms_[0][first],
+      candidate.promise = promise(statistic_of(candidate, statistics), terms_[0][first],
                                   terms_[1][second], terms_[2][third]);
       if (passes(candidate.promise)) candidates[kept++] = candidate;
     }
     candidates.resize(kept);
+  }
+
+  float statistic_of(const Candidate& candidate, const core::DenseF& statistics) const {
+    const auto [first, second, third] = candidate.place;
+    return statistics(third, pair_of(first, second));
   }
 
   Tuple tuple_of(const Candidate& candidate) const {
@@ -112,12 +117,11 @@ class Bounds {
   double log_cut_ = 1;
 };
 
-// Tests hits[k].tuple for each k, and then offers them in order.
+// Sets each hit's log p to test(its place in the batch, the cut), and offers them in order.
 template <class Test>
 void test_batch(std::vector<Hit>& hits, Leaders& leaders, Test test) {
   const double log_cut = leaders.log_cut();
-  core::parallel_for(Index(hits.size()),
-                     [&](Index k) { hits[k].log_p = test(hits[k].tuple, log_cut); });
+  core::parallel_for(Index(hits.size()), [&](Index k) { hits[k].log_p = test(k, log_cut); });
   for (const Hit& hit : hits) leaders.offer(hit);
 }
 
@@ -178,12 +182,26 @@ void TileRunner::sift(const Tile& tile, const core::DenseF& statistics, const Ve
   for (; !candidates.empty(); batch = std::min(2 * batch, largest_batch)) {
     const auto start = candidates.end() - std::min(batch, Index(candidates.size()));
     if (is_limited) std::nth_element(candidates.begin(), start, candidates.end());
-    std::vector<Hit> hits;
-    for (auto at = start; at != candidates.end(); ++at) hits.push_back({0, bounds.tuple_of(*at)});
+    std::vector<Candidate> chosen(start, candidates.end());
     candidates.erase(start, candidates.end());
     // Neighbours then share kernels, which stay in the cache.
-    std::sort(hits.begin(), hits.end());
-    test_batch(hits, leaders, [&](const Tuple& tuple, double log_cut) {
+    std::sort(chosen.begin(), chosen.end(), [](const Candidate& left, const Candidate& right) {
+      return left.place < right.place;
+    });
+    std::vector<Hit> hits;
+    for (const Candidate& candidate : chosen) hits.push_back({0, bounds.tuple_of(candidate)});
+
+    const bool is_deep = screen.has_second_tier(leaders.log_cut());
+    if (is_deep) {
+      const std::vector<GeneId> genes = genes_of(tile);
+      core::parallel_for(Index(genes.size()), [&](Index k) {
+        screen.learn_leading_part(genes[k], store[genes[k]].kernel.gram);
+      });
+    }
+    test_batch(hits, leaders, [&](Index k, double log_cut) {
+      const Tuple& tuple = hits[k].tuple;
+      const double statistic = bounds.statistic_of(chosen[k], statistics);
+      if (is_deep && screen.rules_out(tuple.data(), store.layers(), statistic, log_cut)) return 0.0;
       return tester.overall(store, tuple, store.layers())(scores, log_cut);
     });
     if (!candidates.empty() && bounds.move_to(leaders.log_cut()))
@@ -237,7 +255,8 @@ void TileRunner::run_in_full(const Tile& tile, Leaders& leaders, std::vector<dou
     for (Hit& hit : hits) hit.tuple = tile[first++];
     const std::vector<double> cuts = permuted;
     std::mutex mutex;
-    test_batch(hits, leaders, [&](const Tuple& tuple, double log_cut) {
+    test_batch(hits, leaders, [&](Index place, double log_cut) {
+      const Tuple& tuple = hits[place].tuple;
       core::report_work();
       if (permutations.empty()) return test(tuple, log_cut);
       const Tester::Overall overall = tester.overall(store, tuple, store.layers());

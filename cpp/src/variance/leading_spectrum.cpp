@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/dense.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
 
@@ -17,8 +18,13 @@ namespace {
 constexpr Index lanczos_steps = 16;
 constexpr Index trusted_values = 5;
 
-// Lanczos' method with full reorthogonalization. In rising order.
-Vector ritz_values(const QuadraticForm& form, const Vector& row_norms) {
+struct Krylov {
+  Dense directions;
+  core::Tridiagonal reduced;
+};
+
+// Lanczos' method with full reorthogonalization.
+Krylov lanczos(const QuadraticForm& form, const Vector& row_norms) {
   const NullModel& null = form.null();
   const Index steps = std::min(lanczos_steps, null.freedom()), covariates = null.basis.cols();
   Dense found(null.size(), covariates + steps);
@@ -45,14 +51,14 @@ Vector ritz_values(const QuadraticForm& form, const Vector& row_norms) {
     next = form.times(direction);
     reduced.diagonal[step] = next.dot(direction);
   }
-  return core::eigenvalues(
-      core::Tridiagonal{reduced.diagonal.head(step), reduced.off_diagonal.head(step - 1)});
+  return {found.middleCols(covariates, step),
+          {reduced.diagonal.head(step), reduced.off_diagonal.head(step - 1)}};
 }
 
 }  // namespace
 
 Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& patterns) {
-  const Vector ritz = ritz_values(form, patterns.row_norms());
+  const Vector ritz = core::eigenvalues(lanczos(form, patterns.row_norms()).reduced);
   const Index freedom = form.null().freedom();
   if (ritz.size() == freedom) return {ritz, Vector::Ones(freedom)};
 
@@ -76,6 +82,21 @@ Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& p
     counts.insert(counts.end(), {rest * below / (above + below), rest * above / (above + below)});
   }
   return {core::to_vector(values), core::to_vector(counts)};
+}
+
+LeadingPart leading_part(const QuadraticForm& form, const PatternAccumulator& patterns,
+                         Index rank) {
+  const Krylov krylov = lanczos(form, patterns.row_norms());
+  const Index steps = krylov.directions.cols();
+  rank = std::min({rank, steps, form.null().freedom() - 1});
+  Dense reduced = krylov.reduced.diagonal.asDiagonal();
+  reduced.diagonal(-1) = krylov.reduced.off_diagonal;
+  const core::Eigensystem system = core::eigensystem(std::move(reduced));
+  const Eigen::ArrayXd top = system.values.tail(rank);
+  const double rest = -top.sum() / static_cast<double>(form.null().freedom() - rank);
+  const Dense scaled =
+      system.vectors.rightCols(rank) * (top - rest).max(0).sqrt().matrix().asDiagonal();
+  return {core::product(krylov.directions, core::Op::none, scaled, core::Op::none), rest};
 }
 
 }  // namespace omicsieve::variance

@@ -9,4 +9,12 @@ namespace omicsieve::variance {
 /// and the first three moments of the rest.
 Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& patterns);
 
+/// The form as FF' + rest P: its leading eigenvectors, and the mean of the other eigenvalues.
+struct LeadingPart {
+  core::Dense factor;
+  double rest = 0;
+};
+
+LeadingPart leading_part(const QuadraticForm& form, const PatternAccumulator& patterns, Index rank);
+
 }  // namespace omicsieve::variance

@@ -10,13 +10,44 @@ namespace omicsieve::variance {
 
 namespace {
 
-// The log tails at which the two Pearson curves are no longer followed.
-constexpr double deepest = -23;
-constexpr double deepest_spherical = -60;
+// The log tails between which Pearson's curve is corrected and followed.
+constexpr double shallowest = -0.7;
+constexpr double deepest = -20;
+
+// The curve errs less for bounded scores than for normal ones, so the correction stops short.
+constexpr double correction_share = 0.75;
+constexpr double most_correction = 1.375;
 
 // A statistic that takes few values, as with rare variants, has an end at which Pearson's curve
 // falls to zero while the truth does not. So log p stays within this multiple of the spherical one.
 constexpr double most_gain = 1.3;
+
+// Where the falling `log_of` reaches `goal`, or the last point before it jumps past. The secant
+// method runs on the root of -log p, which is nearly straight, inside a bracket.
+template <class LogTail>
+double value_at(LogTail log_of, double goal, const Shape& shape, double high, double tolerance) {
+  const double depth = std::sqrt(-goal);
+  double low = -2 * shape.deviation, previous = -shape.deviation, previous_gap = 0.4 - depth;
+  double value =
+      shape.deviation * (depth - 0.85) * (1.7 + std::max(shape.skewness, 0.0) * depth / 3);
+  value = std::min(value, high / 2);
+  for (int step = 0; step < 100 && high - low > tolerance * shape.deviation; ++step) {
+    const double gap = std::sqrt(-log_of(value)) - depth;
+    const double next = value - gap * (value - previous) / (gap - previous_gap);
+    (gap < 0 ? low : high) = value;
+    const bool is_inside = next > low && next < high;
+    if (std::abs(gap) < tolerance * depth) return is_inside ? next : value;
+    previous = value;
+    previous_gap = gap;
+    value = is_inside ? next : (low + high) / 2;
+  }
+  return low;
+}
+
+double pearson_value_at(const Shape& shape, double goal) {
+  const auto log_of = [&](double value) { return pearson_log_tail(shape, value); };
+  return value_at(log_of, goal, shape, 1e3 * shape.deviation, 1e-9);
+}
 
 }  // namespace
 
@@ -31,10 +62,10 @@ NullLaw::NullLaw(const QuadraticForm& form)
 }
 
 bool NullLaw::is_surely_above(double value, double log_cut) const {
-  // Down to `checked`, the correction of Pearson's curve is far below this allowance.
+  // The spherical tail is not held within most_correction, but is well inside it down to here.
   constexpr double checked = -12;
   const double log_pearson = pearson_log_tail(shape_, value);
-  return log_pearson > checked && 1.25 * log_pearson - 0.5 > log_cut;
+  return log_pearson > checked && most_correction * log_pearson - 0.1 > log_cut;
 }
 
 void NullLaw::resolve(const QuadraticForm& form) {
@@ -42,50 +73,42 @@ void NullLaw::resolve(const QuadraticForm& form) {
 }
 
 double NullLaw::corrected(double value, double log_pearson) const {
-  // Below the mean both logarithms near zero, and their ratio means nothing.
-  const double at = std::max(value, 0.0);
-  const double log_spherical = log_ratio_tail(spectrum_, at);
-  const double ratio = log_spherical / pearson_log_tail(spherical_shape_, at);
-  return std::max(ratio * log_pearson, most_gain * log_spherical);
+  const double depth = std::min(log_pearson, shallowest);
+  const double truth = log_ratio_tail(spectrum_, pearson_value_at(spherical_shape_, depth));
+  const double factor = std::min(1 + correction_share * (truth / depth - 1), most_correction);
+  const double log_p = factor * log_pearson;
+  // The limit on the gain costs another tail, and is nearly always far off.
+  if (log_p > 1.1 * pearson_log_tail(spherical_shape_, value) && factor > 0.9) return log_p;
+  return std::max(log_p, most_gain * log_ratio_tail(spectrum_, value));
 }
 
 double NullLaw::log_p(double value) const {
   if (is_spherical_) return log_ratio_tail(spectrum_, value);
-  const auto is_near = [&](double at, double log_pearson) {
-    return log_pearson > deepest && pearson_log_tail(spherical_shape_, at) > deepest_spherical;
-  };
   const double log_pearson = pearson_log_tail(shape_, value);
-  if (value <= 0 || is_near(value, log_pearson)) return corrected(value, log_pearson);
+  if (log_pearson > deepest) return corrected(value, log_pearson);
 
   if (!horizon_) {
-    double near = 0, far = 2 * spectrum_.values.maxCoeff();
-    for (int halving = 0; halving < 36; ++halving) {
-      const double middle = (near + far) / 2;
-      (is_near(middle, pearson_log_tail(shape_, middle)) ? near : far) = middle;
-    }
-    horizon_ = near;
-    offset_ = corrected(near, pearson_log_tail(shape_, near)) - log_ratio_tail(spectrum_, near);
+    const double last = pearson_value_at(shape_, deepest);
+    const double spherical = std::min(log_ratio_tail(spectrum_, last), -1e-9);
+    horizon_ = {spherical, corrected(last, std::max(pearson_log_tail(shape_, last), deepest))};
   }
-  return log_ratio_tail(spectrum_, value) + offset_;
+  const double spherical = log_ratio_tail(spectrum_, value);
+  const double offset = horizon_->log_p - horizon_->spherical;
+  // A loss against the spherical tail stays, and a gain is gone at twice the depth.
+  const double kept = offset > 0 ? 1 : std::clamp(2 - spherical / horizon_->spherical, 0.0, 1.0);
+  return spherical + kept * offset;
 }
 
 double NullLaw::critical_value(double log_cut) const {
-  // The secant method on the root of -log p, which is nearly straight, inside a bracket.
-  const double goal = std::sqrt(-log_cut);
-  double low = 0, high = spectrum_.values.maxCoeff();
-  double previous = 0, previous_gap = 0.9 - goal;
-  double value = std::min(shape_.deviation * goal * (1.4 + shape_.skewness * goal / 4), high / 2);
-  for (int step = 0; step < 40 && high - low > 0.01 * high; ++step) {
-    const double gap = std::sqrt(-log_p(value)) - goal;
-    (gap < 0 ? low : high) = value;
-    const double next = value - gap * (value - previous) / (gap - previous_gap);
-    if (step > 0 && std::abs(next - value) < 0.01 * value && std::abs(gap) < 0.02 * goal)
-      return next;
-    previous = value;
-    previous_gap = gap;
-    value = next > low && next < high ? next : (low + high) / 2;
-  }
-  return low;
+  const auto log_of = [&](double value) { return log_p(value); };
+  return value_at(log_of, log_cut, shape_, spectrum_.values.maxCoeff(), 0.02);
+}
+
+double NullLaw::least_log_p(double spherical) {
+  constexpr double farthest = most_correction * deepest;
+  const double deep = std::max(farthest * (1 - 1 / most_gain),
+                               std::min(0.0, (most_gain - 1) * (2 * farthest - spherical)));
+  return spherical + std::max((most_gain - 1) * spherical, deep);
 }
 
 }  // namespace omicsieve::variance

@@ -2,8 +2,8 @@
 //
 // Normal errors give it a tail that follows from the spectrum. Other scores change its moments,
 // which are known exactly under permutation. Pearson's curve through those moments errs in the
-// far tail, but nearly as much as it errs for normal errors, where the truth is known: so its
-// logarithm is multiplied by the ratio that would have put it right there.
+// far tail, but nearly as much as it errs at the same depth for normal errors, where the truth is
+// known: so its logarithm is moved towards what would have put it right there.
 #pragma once
 
 #include <optional>
@@ -24,9 +24,14 @@ class NullLaw {
   void resolve(const QuadraticForm& form);
 
   double log_p(double value) const;
-  /// The value at which log p falls to `log_cut`, to a percent, or else the largest one possible.
+  /// The value at which log p falls to `log_cut`, to about a percent, or else the largest one
+  /// possible.
   double critical_value(double log_cut) const;
+  const PatternAccumulator& patterns() const { return patterns_; }
   double deviation() const { return shape_.deviation; }
+
+  /// The lowest that the robust log p can be, given the one for normal errors.
+  static double least_log_p(double spherical);
 
  private:
   double corrected(double value, double log_pearson) const;
@@ -35,10 +40,11 @@ class NullLaw {
   PatternAccumulator patterns_;
   Shape shape_, spherical_shape_;
   Spectrum spectrum_;
-  // Beyond this value the moments say nothing more, and log p keeps this offset from the
-  // spherical tail. Both are found on first use.
-  mutable std::optional<double> horizon_;
-  mutable double offset_ = 0;
+  // The log tails at the point beyond which the moments say nothing more. Found on first use.
+  struct Horizon {
+    double spherical, log_p;
+  };
+  mutable std::optional<Horizon> horizon_;
 };
 
 }  // namespace omicsieve::variance

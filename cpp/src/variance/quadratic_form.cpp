@@ -6,6 +6,7 @@
 
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
+#include "core/random.hpp"
 #include "variance/low_rank.hpp"
 
 namespace omicsieve::variance {
@@ -32,10 +33,15 @@ Dense side_by_side(const Dense& first, const Dense& second) {
 QuadraticForm::QuadraticForm(const NullModel& null, const std::vector<const Gram*>& layers)
     : null_(null) {
   if (!gather_factors(layers)) gather_whole(layers);
+  // A random vector shows whether anything but rounding is left.
+  Vector probe(null.size());
+  core::RandomStream(0, 0).fill_normal(probe.data(), probe.size());
+  degenerate_ = !(times(probe).norm() > negligible * size_);
 }
 
 Dense QuadraticForm::correction(Dense times_basis, const Vector& diagonal) {
   const Dense& basis = null_.basis;
+  size_ = diagonal.norm();
   shift_ = Vector::Zero(null_.size());
   Dense inner = core::product(basis, Op::transpose, times_basis, Op::none);
   if (!null_.uses_diagonal) {
@@ -78,10 +84,6 @@ bool QuadraticForm::gather_factors(const std::vector<const Gram*>& layers) {
   const Dense across = correction(core::product(factor, Op::none, inner, Op::none), diagonal);
   left_ = side_by_side(factor, side_by_side(across, basis));
   right_ = side_by_side(factor, -side_by_side(basis, across));
-  // Any vector in general position shows whether A is zero.
-  const Vector probe =
-      Vector::LinSpaced(null_.size(), 1, double(null_.size())).array().square().sin();
-  degenerate_ = times(probe).norm() <= negligible * diagonal.norm();
   return true;
 }
 
@@ -96,33 +98,30 @@ void QuadraticForm::gather_whole(const std::vector<const Gram*>& layers) {
                                             : &layer->values());
   }
 
-  // Each column is finished while it is in the nearest cache.
+  // A strip of columns is finished while it is in the nearest cache.
   const Dense& basis = null_.basis;
   const double weight = layer_weight(null_.method);
+  const Index strip = std::max<Index>(4, 3000 / size);
   whole_.resize(size, size);
   Dense times_basis(size, basis.cols());
-  double size_before = 0;
-  for (Index j = 0; j < size; ++j) {
-    if (j % 64 == 0) core::checkpoint();
-    auto sum = whole_.col(j).array();
-    sum = weight * matrices[0]->col(j).array();
-    for (std::size_t k = 1; k < matrices.size(); ++k) {
-      sum += weight * matrices[k]->col(j).array() * (1 + sum);
+  for (Index first = 0; first < size; first += strip) {
+    core::checkpoint();
+    const Index count = std::min(strip, size - first);
+    const auto part = [&](std::size_t layer) {
+      return Eigen::Map<const Eigen::ArrayXd>(matrices[layer]->col(first).data(), size * count);
+    };
+    Eigen::Map<Eigen::ArrayXd> sum(whole_.col(first).data(), size * count);
+    sum = weight * part(0);
+    for (std::size_t k = 1; k < matrices.size(); ++k) sum += weight * part(k) * (1 + sum);
+    for (Index k = 0; k < basis.cols(); ++k) {
+      times_basis.col(k).segment(first, count).noalias() =
+          whole_.middleCols(first, count).transpose() * basis.col(k);
     }
-    size_before += sum.square().sum();
-    for (Index k = 0; k < basis.cols(); ++k) times_basis(j, k) = whole_.col(j).dot(basis.col(k));
   }
   const Dense across = correction(std::move(times_basis), whole_.diagonal());
   whole_.diagonal() += shift_;
-  double size_after = 0;
-  for (Index j = 0; j < size; ++j) {
-    if (j % 64 == 0) core::checkpoint();
-    for (Index k = 0; k < basis.cols(); ++k) {
-      whole_.col(j) -= across.col(k) * basis(j, k) + basis.col(k) * across(j, k);
-    }
-    size_after += whole_.col(j).squaredNorm();
-  }
-  degenerate_ = !(size_after > negligible * negligible * size_before);
+  core::gemm(side_by_side(across, basis), Op::none, side_by_side(basis, across), Op::transpose,
+             whole_, -1, 1);
 }
 
 Vector QuadraticForm::times(core::ConstVectorRef vector) const {

@@ -45,6 +45,7 @@ class QuadraticForm {
 
   const NullModel& null_;
   double mean_ = 0;
+  double size_ = 0;  ///< The length of M's diagonal.
   bool degenerate_ = false;
   // A itself, or left right' + diag(shift). M's factor makes up the first columns of both.
   core::Dense whole_, left_, right_;

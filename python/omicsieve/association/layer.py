@@ -93,21 +93,28 @@ def _group(
     pairs: pd.DataFrame, features: pd.Index, name: str, notes: list[str]
 ) -> tuple[pd.Index, list[Positions]]:
     """Each gene's columns, in the table's order. Labels are compared as text, so 7 is "7"."""
-    columns = pd.DataFrame({"key": features.map(id_text), "column": np.arange(len(features))})
-    codes, genes = pd.factorize(pairs["gene"])
-    listed = pd.DataFrame({"key": pairs["feature"].map(id_text).to_numpy(), "gene": codes})
-    found = listed.drop_duplicates().merge(columns, on="key").sort_values(["gene", "column"])
-    if found.empty:
+    known: dict[str, list[int]] = {}
+    for column, feature in enumerate(features.tolist()):
+        known.setdefault(id_text(feature), []).append(column)
+    members: dict[Any, set[int]] = {}
+    absent = set()
+    for feature, gene in zip(pairs["feature"].tolist(), pairs["gene"].tolist(), strict=True):
+        columns = known.get(id_text(feature), [])
+        members.setdefault(gene, set()).update(columns)
+        if not columns:
+            absent.add(feature)
+    used = set().union(*members.values())
+    if not used:
         raise ValueError(
             f"no feature in the genes of {name} is one of its columns: the pairs begin with "
             f"{examples(pairs['feature'])} and the columns are {examples(features)}"
         )
-    if absent := listed["key"].nunique() - found["key"].nunique():
-        notes.append(f"{count(absent, 'feature')} of the genes of {name} are not in its table.")
-    if unused := len(features) - found["column"].nunique():
+    if absent:
+        notes.append(f"The table of {name} lacks {count(len(absent), 'feature')} of its genes.")
+    if unused := len(features) - len(used):
         notes.append(f"Left out {count(unused, 'feature')} of {name} that no gene holds.")
-    ends = np.cumsum(np.bincount(found["gene"], minlength=len(genes)))
-    return pd.Index(genes), np.split(found["column"].to_numpy(np.intp), ends[:-1])
+    genes = pd.Index(list(members), tupleize_cols=False)
+    return genes, [np.array(sorted(columns), np.intp) for columns in members.values()]
 
 
 @dataclass

@@ -11,7 +11,7 @@ from omicsieve.io.genotypes import Genotypes
 from omicsieve.simulate import omics_study
 from oracles.scan import assert_same_result, hits_of
 
-ALL = {"max_p": 1, "top": None, "details": 1, "sample": 5}
+ALL = {"n_jobs": 1, "max_p": 1, "top": None, "details": 1, "sample": 5}
 
 
 @pytest.fixture

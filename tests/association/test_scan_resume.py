@@ -18,9 +18,9 @@ TILES = 12
 
 def scan(**options):
     rng = np.random.default_rng(0)
-    tables = [rng.normal(size=(20, size)) for size in (330, 170, 161)]
+    tables = [rng.normal(size=(20, size)) for size in (490, 330)]
     y = rng.normal(size=20)
-    options = {"top": 200, "details": 2, "sample": 20, "permutations": 1} | options
+    options = {"top": 200, "details": 2, "sample": 20, "permutations": 1, "n_jobs": 1} | options
     return osv.scan(y, tables, **options)
 
 

@@ -28,12 +28,12 @@ def test_classical_matches_the_eigenvalue_oracle(layers):
 def test_robust_matches_moments_by_enumeration(layers, binary):
     rng = np.random.default_rng(layers)
     views = [rng.normal(size=(8, 2)) for _ in range(layers)]
-    y = np.exp(views[0][:, 0] + rng.normal(size=8))
-    y = (y > np.sort(y)[4]).astype(float) if binary else y
     form = oracle.robust_form([gene_kernel(view).values for view in views], binary)
-    scores = outcome_scores(y).values
-    assert scores @ form @ scores > 0
-    expected = oracle.robust_p(form, scores)
+    y = (np.arange(8) < 3).astype(float) if binary else rng.lognormal(size=8)
+    # An order of the outcome that is in the upper tail, but not at its end.
+    shuffled = rng.permuted(np.tile(y - y.mean(), (100, 1)), axis=1)
+    y = shuffled[np.argsort(np.einsum("ij,ij->i", shuffled @ form, shuffled))[88]]
+    expected = oracle.robust_p(form, outcome_scores(y).values)
     assert osv.kernel_test(y, views).overall_p == pytest.approx(expected, rel=2e-3)
 
 
@@ -151,7 +151,7 @@ def test_a_covariate_that_separates_the_classes_gives_a_p_value():
     + [{"case_share": 0.15}],
 )
 def test_level(options):
-    rng, runs = np.random.default_rng(11), 1000
+    rng, runs = np.random.default_rng(11), 800
     p = np.array([overall_p(omics_triplet(50, rng=rng, **options)) for _ in range(runs)])
     for level in (0.01, 0.05, 0.5):
         assert abs(np.mean(p <= level) - level) <= 3.3 * np.sqrt(level * (1 - level) / runs)

@@ -7,7 +7,7 @@ from scipy import stats
 import omicsieve as osv
 from oracles.scan import as_layers, assert_same_result, brute_force, hits_of, make_genes
 
-QUICK = {"details": 0, "sample": 0}
+QUICK = {"details": 0, "sample": 0, "n_jobs": 1}
 
 
 def planted(sizes=(5, 4, 4), n=60, seed=0):
