@@ -37,7 +37,7 @@ def enrichment(result: Any, gene_sets: GeneSets, *, min_size: int = 3) -> pd.Dat
 
     The test is hypergeometric, against the genes tested. The genes found are those selected or,
     for a scan, those in tuples that pass Benjamini-Hochberg at 0.05, leaving out the partners of
-    a gene that alone drives its hits.
+    a gene that drives its hits or passes Bonferroni alone.
 
     Args:
         result: A result of ``select`` or ``scan``.
@@ -64,7 +64,7 @@ def enrichment(result: Any, gene_sets: GeneSets, *, min_size: int = 3) -> pd.Dat
     table.insert(5, "p_bh", np.minimum.accumulate(scaled[::-1])[::-1])
     note = (
         f"{len(table):,} of {count(len(sets), 'gene set')} hold at least {min_size} of the "
-        f"{count(len(tested), 'gene')} tested."
+        f"{count(len(tested), 'gene')} tested, of which {len(found):,} count as found."
     )
     if table.empty:
         listed = (gene for genes in sets.values() for gene in genes)

@@ -40,14 +40,14 @@ def significant(result: ScanResult) -> pd.DataFrame:
 def found_and_tested(result: Selection | ScanResult) -> tuple[set[str], set[str]]:
     """Return the genes found and the genes tested.
 
-    A gene that drives a scan's hits makes every partner significant, so its partners do not
-    count as found.
+    In a scan, a gene that is significant alone or drives its hits carries any partner along, so
+    its partners do not count as found.
     """
     if isinstance(result, Selection):
         tested = result.table.index[result.table["status"] == "tested"]
         return set(map(str, result.selected)), set(map(str, tested))
     hits, genes = significant(result)[gene_columns(result)], result.genes
-    drivers = genes[genes["drives"]]
+    drivers = genes[genes["drives"] | (genes["marginal_p"] <= SIGNIFICANCE / len(genes))]
     drives = np.column_stack(
         [
             hits[column].isin(drivers["gene"][drivers["layer"] == layer])

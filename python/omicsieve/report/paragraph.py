@@ -137,6 +137,19 @@ def _selection(result: Selection) -> list[str]:
     return sentences
 
 
+def _robust_overall(result: ScanResult) -> str:
+    dropped = int((result.sample_weights["outcome_weight"] == 0).sum())
+    residuals = "The outcome's residuals were bounded by Huber's and Hampel's functions"
+    if result.options.get("family") == "binary":
+        residuals = "The outcome entered through the residuals of a logistic regression"
+    elif dropped:
+        residuals += f", which gave {count(dropped, 'sample')} no weight"
+    return (
+        f" {residuals}, and p-values came from the statistic's spectrum, corrected by its "
+        "permutation moments."
+    )
+
+
 def _scan(result: ScanResult) -> list[str]:
     options, unit = result.options, unit_of(result)
     layers = []
@@ -156,12 +169,10 @@ def _scan(result: ScanResult) -> list[str]:
             "The overall score test asked whether the kernels and their products explain "
             "any variance"
         )
-    dropped = int((result.sample_weights["outcome_weight"] == 0).sum())
     method = {
-        "robust": "Kernels were centred robustly, and samples that were outliers in a gene were "
-        "down-weighted in its kernel."
-        + f" {count(dropped, 'sample')} with an outlying outcome got no weight."
-        * (dropped > 0),
+        "robust": "Samples that were outliers in a gene were down-weighted in its kernel, which "
+        "was centred at the weighted mean."
+        + (_robust_overall(result) if options["test"] == "overall" else ""),
         "classical": "Kernels were centred at their means, and no sample was down-weighted.",
         "paper": "As published, kernels were centred by kernelized iteratively reweighted least "
         "squares, and p-values came from Satterthwaite's approximation, which overstates the "
@@ -178,7 +189,7 @@ def _scan(result: ScanResult) -> list[str]:
     ]
     if options.get("permutations"):
         sentences.append(
-            "Family-wise p-values came from the largest statistic in each of "
+            "Family-wise p-values came from the best test in each of "
             f"{options['permutations']:,} permutations of the residuals."
         )
     if len(result.components):

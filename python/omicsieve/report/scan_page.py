@@ -13,13 +13,13 @@ _HIGH_INFLATION = 1.5
 
 def _hits(result: ScanResult, found: bool) -> Section:
     unit, genes = unit_of(result), gene_columns(result)
-    overview = Panel(
-        "All genes",
-        image(result, "manhattan", FULL),
-        f"Genes in the order of their files. A coloured dot is the gene's best listed {unit}; a "
-        "grey one is the gene tested alone. The dashed line is the Bonferroni threshold.",
-        wide=True,
-    )
+    dots = f"A coloured dot is the gene's best listed {unit}; a grey one is the gene alone."
+    if len(genes) == 1:
+        dots = "The coloured ones are listed."
+    elif unit == "gene":
+        dots = "A coloured dot is a listed test across the layers; a grey one is one layer alone."
+    caption = f"Genes in the order of their files. {dots} The dashed line is the Bonferroni limit."
+    overview = Panel("All genes", image(result, "manhattan", FULL), caption, wide=True)
     rows = result.table.dropna(subset="p").head(_MAX_ROWS)
     if rows.empty:
         text = f"No {unit} has p ≤ {result.options['max_p']:g}, the threshold for being listed."
@@ -61,7 +61,7 @@ def _drivers(result: ScanResult) -> Section:
                     top=12,
                 ),
                 f"One strong gene makes every {unit_of(result)} that holds it significant. For a "
-                "red gene, the partners are no finding in themselves.",
+                "red gene, the partners need evidence of their own, such as the interaction p.",
                 wide=True,
             )
         )
@@ -97,7 +97,9 @@ def _checks(result: ScanResult) -> Section:
                 "Down-weighted samples",
                 image(result, "samples"),
                 "For a layer, the share of its genes in which the sample is an outlier. For the "
-                f"outcome, the weight taken from it. {count(dropped, 'sample')} lost all weight.",
+                "outcome, the weight taken from it."
+                + f" {count(dropped, 'sample')} lost all weight."
+                * (dropped > 0),
             )
         )
     elif result.options["method"] == "robust":
@@ -122,6 +124,8 @@ def describe_scan(result: ScanResult) -> Findings:
     if len(best := result.table.dropna(subset="p").head(1)):
         genes = dict.fromkeys(map(str, best[gene_columns(result)].iloc[0]))
         lead = f"The best is {' · '.join(genes)}, with p = {p_value(best['neg_log10_p'].iloc[0])}. "
+    if len(hits) > 1 and unit == "gene":
+        lead += f"Also significant: {name_some(hits['gene_1'].tolist()[1:])}."
     if found and named and unit != "gene":
         lead += f"Genes that alone explain their hits: {name_some(named, 6)}."
     if not found:
@@ -152,7 +156,7 @@ def describe_scan(result: ScanResult) -> Findings:
         facts={
             "samples": number(result.n_samples),
             f"{unit}s tested": number(result.n_tests),
-            "pass Bonferroni": at_least.lower()
+            "pass Bonferroni": "≥ " * bool(at_least and hits["p_bonferroni"].max() <= SIGNIFICANCE)
             + number((hits["p_bonferroni"] <= SIGNIFICANCE).sum()),
             "inflation factor": f"{result.inflation:.2f}" if len(result.sample) else "–",
             f"test, {result.options['method']}": result.options["test"],

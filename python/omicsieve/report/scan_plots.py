@@ -12,7 +12,7 @@ from .style import BLUE, GREY, PALETTE, RED
 _MANY_GENES = 0.2  # the share of a layer's genes that down-weight a sample worth showing
 
 
-def manhattan(result: ScanResult, ax: Axes, *, top: int = 5) -> None:
+def manhattan(result: ScanResult, ax: Axes, *, top: int = 12) -> None:
     """Every gene in its layer's order, at its best test and, in grey, on its own."""
     layers = [
         result.genes[result.genes["layer"] == layer + 1] for layer in range(len(result.layers))
@@ -30,17 +30,15 @@ def manhattan(result: ScanResult, ax: Axes, *, top: int = 5) -> None:
     ax.tick_params(axis="x", length=0)
     for border in range(1, len(layers)):
         ax.axvline(border, color=GREY, linewidth=0.6)
-    ax.margins(y=0.08)
+    ax.margins(y=0.1)
     ax.set(xlim=(0, len(layers)), ylim=(0, None), ylabel=style.LOG_P)
-    for genes, place in zip(layers, places, strict=True):
-        named = genes.dropna(subset="best_neg_log10_p")
-        named = named.sort_values(["drives", "best_neg_log10_p"], ascending=False).head(top)
-        style.name_points(ax, place[named.index], named["best_neg_log10_p"], named["gene"])
-    best = {
-        f"best {unit_of(result)}: {name}": color
-        for name, color in zip(result.layers, PALETTE, strict=False)
-    }
-    style.key(ax, best | {"gene alone": GREY})
+    listed = result.genes.assign(place=pd.concat(places)).dropna(subset="best_neg_log10_p")
+    listed = listed.sort_values(["drives", "best_neg_log10_p"], ascending=False)
+    named = listed.groupby("layer").head(max(top // len(layers), 1))
+    style.name_points(ax, named["place"], named["best_neg_log10_p"], named["gene"])
+    if len(layers) > 1:
+        best = (f"best test: {name}" for name in result.layers)
+        style.key(ax, dict(zip(best, PALETTE, strict=False)) | {"gene alone": GREY})
 
 
 def qq(result: ScanResult, ax: Axes) -> None:
@@ -95,13 +93,8 @@ def variance(result: ScanResult, ax: Axes, *, top: int = 12) -> None:
         style.bars(ax, shares, color, left)
         left = left + shares
     ax.set(xlim=(0, 1), xlabel="Share of the outcome's variance")
-    labels = {
-        f"{part} {style.short(result.layers[int(part) - 1], 14)}"
-        if part.isdigit()
-        else part.replace("x", "×"): color
-        for part, color in colors.items()
-    }
-    style.key(ax, labels, 8)
+    titles = {str(at): f"{at}: {style.short(name, 14)}" for at, name in enumerate(result.layers, 1)}
+    style.key(ax, {titles.get(part, part.replace("x", "×")): colors[part] for part in colors}, 8)
 
 
 def downweighted(result: ScanResult) -> pd.DataFrame:
@@ -109,9 +102,7 @@ def downweighted(result: ScanResult) -> pd.DataFrame:
     weights = result.sample_weights
     doubt = weights.filter(like="layer_").assign(outcome=1 - weights["outcome_weight"])
     worst = doubt.max(axis=1)
-    return doubt[worst >= _MANY_GENES].loc[
-        worst[worst >= _MANY_GENES].sort_values(ascending=False, kind="stable").index
-    ]
+    return doubt.loc[worst[worst >= _MANY_GENES].sort_values(ascending=False, kind="stable").index]
 
 
 def samples(result: ScanResult, ax: Axes, *, top: int = 15) -> None:

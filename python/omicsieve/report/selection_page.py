@@ -9,7 +9,7 @@ from .figures import FULL, image, rows_height
 from .hits import SIGNIFICANCE
 from .selection_plots import leading_genes
 
-_MAX_ROWS = 50
+_MAX_ROWS = 200
 _COLUMNS = {
     "gene": "Gene",
     "selected": "Selected",

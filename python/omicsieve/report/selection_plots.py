@@ -20,7 +20,7 @@ _MIN_ROWS = 12
 def leading_genes(result: Selection, top: int | None) -> pd.DataFrame:
     """Return the first genes by evidence: by default those selected, then a few that were not."""
     if top is None:
-        top = min(max(len(result.selected) + _MISSES, _MIN_ROWS), 30)
+        top = min(max(len(result.selected) + _MISSES, _MIN_ROWS), 25)
     ranked = result.ranked
     return ranked[ranked["status"] == "tested"].head(top)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
@@ -35,30 +36,31 @@ def name_rows(ax: Axes, names: Iterable[Any], limit: int = 22) -> NDArray[np.int
 
 
 def name_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Iterable[Any]) -> None:
-    """Name points, in order of importance, skipping a name that would cover another."""
+    """Name points in order of importance, each at a corner that is free, if one is."""
     ax.autoscale_view()
-    places = ax.transLimits.transform(np.column_stack([x, y]))
-    taken: list[tuple[float, float, float]] = []
-    for point, (across, up), name in zip(np.column_stack([x, y]), places, names, strict=True):
+    points, frame = np.column_stack([x, y]), ax.bbox
+    letter, line = 6 * ax.figure.dpi / 72, 9 * ax.figure.dpi / 72  # in pixels
+    taken: list[Bbox] = []
+    for point, (across, up), name in zip(
+        points, ax.transData.transform(points), names, strict=True
+    ):
         label = short(name, 16)
-        width = 0.02 + 8 * len(label) / ax.bbox.width * ax.figure.dpi / 100
-        leftward = across + width > 1
-        start = across - width * leftward
-        if any(
-            start < end and begin < start + width and abs(up - at) < 0.045
-            for begin, end, at in taken
-        ):
-            continue
-        taken.append((start, start + width, up))
-        ax.annotate(
-            label,
-            tuple(point),
-            xytext=(-4 if leftward else 4, 2),
-            textcoords="offset points",
-            ha="right" if leftward else "left",
-            fontsize="small",
-            parse_math=False,
-        )
+        for right, above in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
+            far = across + right * letter * (len(label) + 1), up + above * line
+            box = Bbox(np.sort([(across + right, up + above), far], axis=0))
+            if frame.containsx(far[0]) and not box.count_overlaps(taken):
+                taken.append(box)
+                ax.annotate(
+                    label,
+                    tuple(point),
+                    xytext=(4 * right, above),
+                    textcoords="offset points",
+                    ha="left" if right > 0 else "right",
+                    va="bottom" if above > 0 else "top",
+                    fontsize="small",
+                    parse_math=False,
+                )
+                break
 
 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, color: str, size: float = 4) -> None:
