@@ -67,6 +67,10 @@ def test_a_layer_takes_positions_or_a_map(plink, save):
     assert io.read_layer(f"{plink}.bed", save("rs2,A\nrs9,B\n"))[1].shape == (1, 2)
 
 
+def test_genotypes_serve_as_a_matrix(plink):
+    np.testing.assert_array_equal(io.read_matrix(f"{plink}.bed").loc[["a", "b", "c"]], COUNTS)
+
+
 def test_genotype_refusals(plink, save):
     with pytest.raises(ValueError, match=r"variants are on '22', 'X'.*genes on '1'"):
         io.group_variants(io.read_genotypes(plink), save("1\t0\t900\tC\n", "genes.bed"))

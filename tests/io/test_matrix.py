@@ -123,6 +123,12 @@ def test_repeated_genes(save, rule, expected):
     assert "1 repeated feature name ('A')" in table.attrs["notes"][1]
 
 
+def test_genes_and_ids_that_look_like_something_else(save):
+    assert osv.read_matrix(save(",IDS,AR\na,1,2\nb,3,4\n")).columns.tolist() == ["IDS", "AR"]
+    masses = osv.read_matrix(save("sample,101.5,88.25\n1.1,1,2\n1.2,3,4\n"))
+    assert masses.loc["1.2", "88.25"] == 4
+
+
 def test_a_gene_without_a_symbol_takes_its_other_id(save):
     path = save("Hugo_Symbol\tEntrez_Gene_Id\tS1\tS2\nAR\t367\t1\t2\n\t999\t3\t4\n")
     assert osv.read_matrix(path).columns.tolist() == ["AR", "999"]

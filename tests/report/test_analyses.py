@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import networkx as nx
 import numpy as np
@@ -69,7 +69,7 @@ def test_subnetworks_agree_with_networkx_and_with_enumeration(results):
 
 def test_hubs_are_compared_with_hubs(results):
     genes = list(results["selection"].table.index)
-    edges = [*combinations(genes[:12], 2), *zip(genes[12:-1], genes[13:], strict=True)]
+    edges = [*combinations(genes[:12], 2), *pairwise(genes[12:])]
     hubs = report.subnetworks(with_selected(results["selection"], genes[:5], edges))
     assert (hubs.edges, hubs.expected, hubs.p) == (10, 10, 1)
     chain = report.subnetworks(with_selected(results["selection"], genes[20:25], edges))

@@ -39,6 +39,9 @@ def showing_progress() -> Iterator[None]:
         stack.callback(logger.removeHandler, announcer)
         logger.setLevel(logging.INFO)
         logger.addHandler(announcer)
+        # bed-reader gives the root logger a handler, which would print each line a second time.
+        stack.callback(setattr, logger, "propagate", logger.propagate)
+        logger.propagate = False
         if sys.stderr.isatty():
             stack.enter_context(_bars())
         yield

@@ -131,6 +131,8 @@ def scan(
             repeats=repeats,
         )
         if number in (log_cpm or []):
+            if not isinstance(data, pd.DataFrame):
+                raise ValueError(f"--log-cpm {number}: {path.name} holds genotypes, not counts")
             data = osv.io.log_cpm(data)
         if most_variable is not None and isinstance(data, pd.DataFrame):
             data = osv.io.most_variable(data, most_variable)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .messages import notes_of
 from .missing import clean_text
 
-# An array, DataFrame, Series, sparse matrix, AnnData object or path.
+# An array, DataFrame, Series, sparse matrix, AnnData or Genotypes object, or path.
 TableLike: TypeAlias = Any
 
 _MISSING_GENOTYPE = -127  # as bed-reader writes it in int8
@@ -89,6 +89,9 @@ def as_matrix(data: TableLike, name: str, samples: pd.Index | None = None) -> Ma
         data = data.to_frame()
     if isinstance(data, pd.DataFrame):
         rows, columns, data = data.index, data.columns, data.to_numpy()
+    elif hasattr(data, "variants"):
+        check_dense_size(data.shape, name)
+        rows, columns, data = data.samples, data.features, data.read()
     elif hasattr(data, "obs_names"):
         if data.X is None:
             raise ValueError(f"{name} is an AnnData object with no X matrix")

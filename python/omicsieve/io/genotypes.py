@@ -1,5 +1,6 @@
 """Genotypes from PLINK and VCF files, read a few variants at a time and grouped into genes."""
 
+import os
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -79,7 +80,7 @@ def _plink_prefix(path: Path) -> Path:
     return path.with_suffix("") if path.suffix in _PLINK_SUFFIXES else path
 
 
-def is_genotype_file(path: str | Path) -> bool:
+def is_genotype_file(path: str | os.PathLike[str]) -> bool:
     """Whether a path names a VCF file, a PLINK file, or the prefix of PLINK files."""
     file = Path(path).expanduser()
     is_prefix = not file.is_file() and Path(f"{file}.bed").is_file()
@@ -144,7 +145,7 @@ def _read_vcf(path: Path) -> Genotypes:
     return Genotypes(samples, _variants(*map(list, zip(*records, strict=True))), counts)
 
 
-def read_genotypes(path: str | Path) -> Genotypes:
+def read_genotypes(path: str | os.PathLike[str]) -> Genotypes:
     """Open genotypes for reading gene by gene.
 
     Args:

@@ -18,7 +18,7 @@ SAMPLE_COLUMN = _pattern(
 )
 PATIENT_COLUMN = _pattern(
     r"_?(bcr~)?(patient|subject|individual|participant|donor)(~(id|barcode|identifier))?"
-    r"|case~(submitter~)?id|ids?|barcode|geo~accession"
+    r"|case~(submitter~)?id|id|barcode|geo~accession"
 )
 SYMBOL_COLUMN = _pattern(
     r"(hugo|hgnc|gene|mgi|approved)?~symbols?|(external~)?gene~names?|genes?|preferred~name"

@@ -1,7 +1,9 @@
 """Omics matrices from files, with samples in rows whichever way the file has them."""
 
 import re
+import warnings
 from collections.abc import Iterable
+from contextlib import closing
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from . import labels as names
 from .arrays import as_table
+from .genotypes import is_genotype_file, read_genotypes
 from .messages import count, examples, optional_module
 from .missing import MISSING_NUMBER
 from .numbers import choose_decimal, is_number
@@ -215,9 +218,14 @@ def _check_labels(
     def measured(cell: str) -> bool:
         return is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) is not None
 
-    if 2 * sum(map(measured, columns[:100])) > len(columns[:100]):
+    is_named = names.ANY_ID_COLUMN.fullmatch(titles[chosen])
+    if (
+        titles[chosen]
+        and not is_named
+        and 2 * sum(map(measured, columns[:100])) > len(columns[:100])
+    ):
         raise ValueError(f"{sheet.name} has no header: its first row is {examples(columns)}")
-    if 2 * sum(map(measured, labels[chosen][:100])) > len(labels[chosen][:100]):
+    if not is_named and 2 * sum(map(measured, labels[chosen][:100])) > len(labels[chosen][:100]):
         raise ValueError(
             f"{sheet.name} has no column of ids: its first column is {examples(labels[chosen])}"
         )
@@ -245,14 +253,16 @@ def _merge_repeats(table: pd.DataFrame, rule: str, name: str, notes: list[str]) 
     return (groups.mean() if rule == "mean" else groups.sum(min_count=1)).T
 
 
-def _read_anndata(path: PathLike) -> pd.DataFrame:
+def open_anndata(path: PathLike) -> Any:
+    """Open an h5ad file, leaving its matrix on disk. Close it with ``.file.close()``."""
     file = existing(path)
     anndata = optional_module("anndata", "anndata", f"Reading {file.name}")
     try:
-        data = anndata.read_h5ad(file)
+        # It warns of how older files store their neighbour graphs, which are not used here.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return anndata.read_h5ad(file, backed="r")
     except (OSError, KeyError, TypeError) as error:
         raise ValueError(f"{file.name} is not an AnnData file: {error}") from error
-    return as_table(data, file.name)
 
 
 def read_matrix(
@@ -269,7 +279,7 @@ def read_matrix(
 
     Args:
         path: A CSV, TSV or xlsx file, compressed or not; a cBioPortal, Xena, GEO series matrix,
-            GCT or R ``write.table`` file; or an ``.h5ad`` file.
+            GCT or R ``write.table`` file; an ``.h5ad`` file; or PLINK or VCF genotypes.
         samples: Sample ids known from another table. They tell which way round the file is.
         samples_in: "rows" or "columns", to say so outright.
         id_column: The column that names the rows. By default, that of the gene symbols.
@@ -289,10 +299,14 @@ def read_matrix(
     ):
         if value not in choices:
             raise ValueError(f"{option} must be one of {choices}, not {value!r}")
+    if is_genotype_file(path):
+        return as_table(read_genotypes(path), "the genotypes")
     name = existing(path).name
     notes: list[str] = []
     if suffix_of(path) == ".h5ad":
-        table = _read_anndata(path)
+        data = open_anndata(path)
+        with closing(data.file):
+            table = as_table(data, name)
         table = table.T if samples_in == "columns" else table
     else:
         text = open_sheet(path, sheet)

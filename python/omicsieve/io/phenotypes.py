@@ -1,21 +1,24 @@
 """Tables of outcomes and covariates, joined by sample id."""
 
+import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from . import labels as names
-from .matrix import read_matrix
-from .messages import count, examples, notes_of, optional_module
-from .missing import clean_text
+from .matrix import open_anndata, read_matrix
+from .messages import count, examples, notes_of
+from .missing import MISSING_NUMBER, clean_text
 from .numbers import choose_decimal, evident_decimal, is_number, parse_numbers
 from .samples import pair_ids, unmatched_error
 from .sheet import PathLike, Sheet, existing, open_sheet, suffix_of, take_header
 
-_LEADING_ZERO = re.compile(r"0\d+")
+_LEADING_ZERO = re.compile(r"\n0\d+\n")
+_MAX_ID_COLUMN = 200  # further right there are measurements, as when genes are the outcomes
 
 
 def _geo_cells(sheet: Sheet) -> tuple[list[str], list[list[str]]]:
@@ -42,6 +45,7 @@ def _geo_cells(sheet: Sheet) -> tuple[list[str], list[list[str]]]:
 
 def _id_column(header: list[str], columns: list[list[str]], known: names.KnownSamples) -> int:
     """Choose the column of sample ids: by the known ids, then by its name, then by position."""
+    columns = columns[:_MAX_ID_COLUMN]
     distinct = [2 * len(set(cells)) > len(cells) for cells in columns]
     counter = [str(row) for row in range(len(columns[0]) + 1)]
 
@@ -54,7 +58,7 @@ def _id_column(header: list[str], columns: list[list[str]], known: names.KnownSa
             distinct[at] and (not numeric or (at == 0 and header[0] != "")),
         )
 
-    usual = max(range(len(header)), key=merit)
+    usual = max(range(len(columns)), key=merit)
     # A column of ages or counts can match numbered samples by chance, so it must match well.
     overlap = [known.overlap(cells) if distinct[at] else 0.0 for at, cells in enumerate(columns)]
     best = int(np.argmax(overlap))
@@ -66,10 +70,18 @@ def _typed(
     cells: list[str], title: str, sheet: Sheet, decimal: str | None, usual: str | None
 ) -> Any:
     """Return a column as numbers if it holds nothing else, and otherwise as text."""
+    if names.ANY_ID_COLUMN.fullmatch(title) or _LEADING_ZERO.search("\n".join(["", *cells, ""])):
+        return clean_text(cells).to_numpy()
+    if (decimal or usual) == ".":
+        with suppress(ValueError):
+            values = np.array(
+                [math.nan if cell in MISSING_NUMBER else float(cell) for cell in cells]
+            )
+            if not np.isnan(values).all():
+                return values
     text = clean_text(cells)
     present = text.dropna().tolist()
-    is_id = names.ANY_ID_COLUMN.fullmatch(title) or any(map(_LEADING_ZERO.fullmatch, present))
-    if is_id or (present and not any(map(is_number, present))):
+    if present and not any(map(is_number, present)):
         return text.to_numpy()
     # A column that proves its own decimal point keeps it; a list such as 1,2 is not a number.
     mark = decimal or ("." if evident_decimal(present) == "." else usual)
@@ -98,8 +110,7 @@ def _read_one(
     sheet_name: str | None,
 ) -> pd.DataFrame:
     if suffix_of(path) == ".h5ad":
-        anndata = optional_module("anndata", "anndata", f"Reading {existing(path).name}")
-        data = anndata.read_h5ad(path, backed="r")
+        data = open_anndata(path)
         data.file.close()
         return data.obs
     known = names.KnownSamples(samples)
@@ -136,6 +147,8 @@ def _read_one(
         )
     others = [at for at in range(len(header)) if at != chosen and (header[at] or any(columns[at]))]
     usual = evident_decimal(cell for at in others for cell in columns[at])
+    if usual is None and sheet.separator == ",":
+        usual = "."
     titles = _unique_titles(header, sheet)
     table = pd.DataFrame(
         {titles[at]: _typed(columns[at], titles[at], sheet, decimal, usual) for at in others},

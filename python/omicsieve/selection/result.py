@@ -135,9 +135,9 @@ class Selection:
             kind: ``"frequency"``, ``"effects"``, ``"network"`` or ``"diagnostic"``.
             **options: Passed to the plot, such as ``ax``.
         """
-        from omicsieve.report import plot_selection
+        from omicsieve.report import plot
 
-        return plot_selection(self, kind, **options)
+        return plot(self, kind, **options)
 
     def __repr__(self) -> str:
         return self.summary()

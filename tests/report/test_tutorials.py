@@ -1,0 +1,53 @@
+"""The tutorials run as they are written, on the files that the demo writes."""
+
+import contextlib
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import matplotlib
+import pytest
+
+from omicsieve.cli import main
+
+DOCS = Path(__file__).parents[2] / "docs"
+pytestmark = pytest.mark.slow
+
+
+def blocks(text, language):
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+
+
+def run(line):
+    """Run a shell line; omicsieve's in this process, which has already imported it."""
+    if not line.startswith("omicsieve "):
+        subprocess.run(line, shell=True, check=True)
+        return
+    with mock.patch.object(sys, "argv", shlex.split(line)), pytest.raises(SystemExit) as stop:
+        main()
+    assert not stop.value.code
+
+
+@pytest.fixture(scope="module")
+def after_demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tutorials")
+    with contextlib.chdir(folder):
+        run("omicsieve demo")
+    return folder
+
+
+@pytest.mark.parametrize("half", ["selection", "scan"])
+def test_tutorial(after_demo, half, monkeypatch):
+    matplotlib.use("agg")
+    text = (DOCS / f"tutorial-{half}.md").read_text("utf-8")
+    demo, enter, *commands = blocks(text, "sh").replace("\\\n", "").splitlines()
+    assert demo == "omicsieve demo"
+    monkeypatch.chdir(after_demo / enter.removeprefix("cd "))
+    for line in commands:
+        run(line)
+    exec(blocks(text, "python"), {})
+    assert Path("first/report.html").is_file()
+    assert Path("report.html").is_file()
