@@ -55,9 +55,9 @@ void bind_kernel_test(py::module_& module) {
   };
   py::class_<KernelTest>(module, "KernelTest")
       .def(py::init([](VectorView y, const std::vector<MatrixView>& views, MatrixView covariates,
-                       Method method, std::vector<Kernel> kernels, py::object settings) {
+                       Method method, std::vector<Kernel> kernels, Loss loss, py::object settings) {
         return run(settings, [&](const Control& control) {
-          return KernelTest(y, views, covariates, {method, std::move(kernels)}, control);
+          return KernelTest(y, views, covariates, {method, std::move(kernels), loss}, control);
         });
       }))
       .def("overall",

@@ -22,6 +22,8 @@ struct KernelTestOptions {
   Method method = Method::robust;
   /// One for each view. Empty means the automatic choice for all.
   std::vector<Kernel> kernels;
+  /// Of the KIRWLS centring in Method::paper. Squares give mean centring.
+  Loss loss = Loss::huber;
 };
 
 struct TestResult {

@@ -16,7 +16,16 @@ using kernels::Gram;
 
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+// Of the fit under the null. The robust test allows for variances that are slightly off.
+constexpr double kExactTolerance = 1e-9;
+constexpr double kRobustTolerance = 0.02;
+constexpr double kScreenTolerance = 1;
+
+// At a cut of 1e-3 this stops tests whose rough z is under 1.5, where a hit needs 3.1. The rough
+// and the final z differ by 0.3 to 0.5, and in the upper tail the rough one is the larger.
+bool is_screened_out(double rough_log_p, double log_cut) {
+  return rough_log_p > 0.6 * log_cut + 1.4;
+}
 
 Response response_of(const Vector& y, Method method) {
   if (method != Method::robust) return Response::plain;
@@ -26,13 +35,14 @@ Response response_of(const Vector& y, Method method) {
 }
 
 // The components that are fitted, and last the one that is tested.
-std::vector<Component> test_components(int layers, Component tested, Given given) {
+std::vector<Component> test_components(int layers, Component tested, Given given, Method method) {
   std::vector<Component> components;
   for (const Component other : all_components(layers)) {
     if (other != tested && (given == Given::all_others || order_of(other) < order_of(tested))) {
       components.push_back(other);
     }
   }
+  if (method == Method::robust && !components.empty()) components.push_back(kSmoothPart);
   components.push_back(tested);
   return components;
 }
@@ -95,17 +105,33 @@ std::optional<ComponentModel::Problem> ComponentModel::pose(
 }
 
 ComponentTest ComponentModel::test(const std::vector<LayerKernel>& layers, Component component,
-                                   Given given, double) const {
+                                   Given given, double log_cut) const {
   ComponentTest test;
   const auto problem =
-      pose(layers, test_components(static_cast<int>(layers.size()), component, given));
+      pose(layers, test_components(static_cast<int>(layers.size()), component, given, method_));
   if (!problem) return test;
   test.samples = problem->y.size();
   MixedModel& model = *problem->model;
+  if (remaining_traces(model)[model.components() - 1] == 0) return test;
   OutcomeFit fit(model, problem->y, model.components() - 1, response_);
-  static const double tolerance = getenv("TOL") ? atof(getenv("TOL")) : 0.02;
-  fit.converge(method_ == Method::robust ? tolerance : 1e-9);
-  if (const auto score = score_test(model, fit, method_)) {
+  std::optional<Score> score;
+  if (method_ == Method::robust) {
+    if (log_cut < 0) {
+      fit.converge(kScreenTolerance);
+      test.log_p = rough_log_p(model, fit);
+      if (is_screened_out(test.log_p, log_cut)) {
+        test.status = ComponentTest::Status::screened;
+        return test;
+      }
+      test.log_p = kNaN;
+    }
+    fit.converge(kRobustTolerance);
+    score = robust_score_test(model, fit);
+  } else {
+    fit.converge(kExactTolerance);
+    score = normal_score_test(model, fit.solver(), method_);
+  }
+  if (score) {
     test.status = ComponentTest::Status::tested;
     test.statistic = score->statistic;
     test.log_p = score->log_p;

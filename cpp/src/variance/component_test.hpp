@@ -43,7 +43,7 @@ class ComponentModel {
   /// `y` is untrimmed. `design` holds the intercept first, then the covariates.
   ComponentModel(core::Vector y, core::Dense design, Method method);
 
-  /// With `log_cut` below 0 the test stops as soon as log p is sure to be above it. A test that
+  /// With `log_cut` below 0 the robust test stops early if log p is far above it. A test that
   /// does not stop gives the same bits as one without a cut.
   ComponentTest test(const std::vector<LayerKernel>& layers, Component component, Given given,
                      double log_cut = 0) const;

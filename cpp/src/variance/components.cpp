@@ -4,6 +4,8 @@
 #include <bitset>
 
 #include "core/checks.hpp"
+#include "core/dense.hpp"
+#include "core/spectral.hpp"
 
 namespace omicsieve {
 
@@ -17,20 +19,39 @@ namespace {
 // A component is its first layer times the rest.
 Component first_layer(Component component) { return component & (~component + 1); }
 
+Index position_of(Component component, const std::vector<Component>& components) {
+  return std::find(components.begin(), components.end(), component) - components.begin();
+}
+
 // Calls visit(position, left, right) so that both factors have come before. A main effect has
 // its layer's number as `left`, and -1 as `right`.
 template <class Visit>
 bool build_in_order(const std::vector<Component>& components, Visit visit) {
-  const auto position = [&](Component component) -> Index {
-    return std::find(components.begin(), components.end(), component) - components.begin();
-  };
+  const auto position = [&](Component component) { return position_of(component, components); };
   std::vector<Component> rising = components;
+  rising.erase(std::remove(rising.begin(), rising.end(), kSmoothPart), rising.end());
   std::sort(rising.begin(), rising.end());
   return std::all_of(rising.begin(), rising.end(), [&](Component component) {
     const Component first = first_layer(component);
     if (component == first) return visit(position(component), order_of(first - 1), -1);
     return visit(position(component), position(first), position(component - first));
   });
+}
+
+// A factor of (ZZ')², for Z the first `count` factors side by side.
+Dense smooth_factor(const std::vector<Dense>& factors, Index count) {
+  Dense joined(factors.front().rows(), 0);
+  for (Index j = 0; j < count; ++j) {
+    const Dense& factor = factors.data()[j];
+    joined.conservativeResize(Eigen::NoChange, joined.cols() + factor.cols());
+    joined.rightCols(factor.cols()) = factor;
+  }
+  // Squaring leaves many directions negligible, and those are cut.
+  const core::Eigensystem system = core::eigensystem(core::gram(joined, core::Op::transpose));
+  const Index kept = (system.values.array() >= 1e-6 * system.values.maxCoeff()).count();
+  const Dense root =
+      system.vectors.rightCols(kept) * system.values.tail(kept).cwiseSqrt().asDiagonal();
+  return core::product(joined, core::Op::none, root, core::Op::none);
 }
 
 // Empty unless all the products are narrow.
@@ -49,7 +70,11 @@ std::vector<Dense> product_factors(const std::vector<const Gram*>& layers,
     columns += factor->cols();
     return worth_factoring(factor->rows(), columns);
   });
-  if (!narrow) factors.clear();
+  if (!narrow) return {};
+  if (const Index at = position_of(kSmoothPart, components);
+      at < static_cast<Index>(factors.size())) {
+    factors.data()[at] = smooth_factor(factors, at);
+  }
   return factors;
 }
 
@@ -79,6 +104,12 @@ std::unique_ptr<MixedModel> product_model(const std::vector<const Gram*>& layers
     }
     return true;
   });
+  if (const Index at = position_of(kSmoothPart, components); at < count) {
+    Dense sum;
+    stack.combine(core::Vector::Ones(at), sum);
+    core::mirror_lower(sum);
+    stack.assign(at, view_of(core::gram(sum, core::Op::none)));
+  }
   return whole_model(std::move(stack), std::move(basis));
 }
 

@@ -1,9 +1,10 @@
 // With Z = [U, F₁, F₂, ...] and its rows divided by the root of the noise, Woodbury's identity
 // gives P = (I - HH') / θ₀ in those coordinates, for an H as narrow as Z.
 #include <cmath>
+#include <utility>
 
+#include "core/checks.hpp"
 #include "core/dense.hpp"
-#include "core/parallel.hpp"
 #include "variance/low_rank.hpp"
 #include "variance/mixed_model.hpp"
 
@@ -91,63 +92,62 @@ class FactoredModel : public MixedModel {
     return traces / variances_[0];
   }
 
-  Information information() const override {
-    const Dense projected = projected_columns();
-    Information result{block_norms(product(columns_, Op::transpose, projected, Op::none)),
-                       Dense(samples(), components())};
-    result.diagonals.col(0) = sandwich_diagonal(noise());
+  Information information(const std::vector<Index>& listed) const override {
+    Dense projected = scaled_;
+    core::gemm(hat_, Op::none, overlap_, Op::none, projected, -1, 1);
+    projected = (roots_ / variances_[0]).asDiagonal() * projected;
+    Dense traces = block_norms(product(columns_, Op::transpose, projected, Op::none));
+    Dense diagonals(samples(), components());
+    diagonals.col(0) = sandwich_diagonal(noise());
     for (Index j = 1; j < components(); ++j) {
-      result.diagonals.col(j) = projected.middleCols(start(j), width(j)).rowwise().squaredNorm();
+      diagonals.col(j) = projected.middleCols(start(j), width(j)).rowwise().squaredNorm();
     }
-    result.traces.col(0) = result.diagonals.transpose() * noise();
-    core::mirror_lower(result.traces);
-    return result;
+    traces.col(0) = diagonals.transpose() * noise();
+    core::mirror_lower(traces);
+    return {traces(listed, listed), diagonals(Eigen::seqN(0, samples()), listed)};
   }
 
-  Vector sandwich_diagonal(core::ConstVectorRef diagonal) const override {
-    const Vector entries = diagonal.cwiseQuotient(noise());
-    const Vector inside = entries + 2 * cross_terms(entries).cwiseProduct(hat_).rowwise().sum();
-    return inside.cwiseQuotient(noise()) / (variances_[0] * variances_[0]);
+  // Conjugate gradients. The system is close to its diagonal, as few samples have much leverage.
+  Dense match_diagonals(Dense diagonals) const override {
+    const Eigen::ArrayXd squares = precisions().cwiseAbs2();
+    const Vector preconditioner = (squares > 1e-16 * squares.sum()).select(squares.inverse(), 0);
+    for (Index j = 0; j < diagonals.cols(); ++j) {
+      Vector left = diagonals.col(j), direction = preconditioner.cwiseProduct(left);
+      double size = left.dot(direction);
+      const double enough = 1e-13 * size;
+      diagonals.col(j).setZero();
+      for (int step = 0; step < 100 && size > enough; ++step) {
+        const Vector image = sandwich_diagonal(direction);
+        const double length = size / direction.dot(image);
+        diagonals.col(j) += length * direction;
+        left -= length * image;
+        const double before = std::exchange(size, left.cwiseAbs2().dot(preconditioner));
+        direction = preconditioner.cwiseProduct(left) + size / before * direction;
+      }
+    }
+    return diagonals;
   }
 
-  NullForm null_form(const Contrast& contrast) const override {
-    Compression small = compress(scaled_, scaled_diagonal(contrast));
-    const auto weighted_sum = [&](const Vector& weights) {
+  NullForm null_form(const Contrast& contrast, core::ConstVectorRef variances) const override {
+    Compression small =
+        compress(scaled_, contrast.diagonal.array() / noise().array() + contrast.weights[0]);
+    const auto kernel_sum = [&](const Vector& weights) {
       return product(small.factor * spread(weights).asDiagonal(), Op::none, small.factor,
                      Op::transpose);
     };
-    Dense lower = weighted_sum(variances_);
-    lower.diagonal().array() += variances_[0];
-    static_cast<void>(core::cholesky(lower));  // It is V on a subspace.
+    const auto covariance = [&](const Vector& weights) {
+      Dense sum = kernel_sum(weights);
+      sum.diagonal().array() += weights[0];
+      return sum;
+    };
+    const Dense covariates = small.factor.leftCols(width(0));
+    Dense projection = covariance(variances_);
+    core::require(make_projection(projection, covariates).has_value(),
+                  "the covariance is singular");
     small.remainder.values /= variances_[0];
-    return join(whitened_form(lower, small.factor.leftCols(width(0)),
-                              small.diagonal + weighted_sum(contrast.weights)),
+    return join(sandwich_form(projection, small.diagonal + kernel_sum(contrast.weights),
+                              covariance(variances), covariates),
                 small.remainder);
-  }
-
-  double cubed_sum(const Contrast& contrast, core::ConstVectorRef scales) const override {
-    // PEP = left right' + a diagonal.
-    const Vector entries = scaled_diagonal(contrast);
-    const Vector unscale = roots_ / variances_[0];
-    const Dense hat = unscale.asDiagonal() * hat_;
-    const Dense cross = unscale.asDiagonal() * cross_terms(entries);
-    const Dense projected = projected_columns();
-    Dense left(samples(), 3 * hat.cols()), right(samples(), 3 * hat.cols());
-    left << projected * spread(contrast.weights).asDiagonal(), hat, cross;
-    right << projected, cross, hat;
-    const Vector diagonal = entries.cwiseProduct(unscale.cwiseAbs2());
-
-    Vector sums(samples());
-    core::parallel_tiles(samples(), 256, [&](Index first, Index count) {
-      const Index rows = samples() - first;
-      Dense tile =
-          product(left.bottomRows(rows), Op::none, right.middleRows(first, count), Op::transpose);
-      tile.diagonal() += diagonal.segment(first, count);
-      Vector weights = scales.tail(rows);
-      weights.tail(rows - count) *= 2;
-      sums.segment(first, count) = tile.array().cube().matrix().eval().transpose() * weights;
-    });
-    return sums.dot(scales);
   }
 
  private:
@@ -177,23 +177,15 @@ class FactoredModel : public MixedModel {
     return norms;
   }
 
-  // PZ.
-  Dense projected_columns() const {
-    Dense result = scaled_;
-    core::gemm(hat_, Op::none, overlap_, Op::none, result, -1, 1);
-    return (roots_ / variances_[0]).asDiagonal() * result;
-  }
-
-  Vector scaled_diagonal(const Contrast& contrast) const {
-    return contrast.diagonal.array() / noise().array() + contrast.weights[0];
-  }
-
-  // M with (I - HH') D (I - HH') = D + HM' + MH'.
-  Dense cross_terms(const Vector& entries) const {
-    Dense result = entries.asDiagonal() * hat_;
-    const Dense inner = product(hat_, Op::transpose, result, Op::none);
-    core::gemm(hat_, Op::none, inner, Op::none, result, 0.5, -1);
-    return result;
+  // diag(P diag(d) P).
+  Vector sandwich_diagonal(const Vector& diagonal) const {
+    const Eigen::ArrayXd entries = diagonal.cwiseQuotient(noise());
+    const Dense inner =
+        product(hat_, Op::transpose, entries.matrix().asDiagonal() * hat_, Op::none);
+    const Eigen::ArrayXd through =
+        product(hat_, Op::none, inner, Op::none).cwiseProduct(hat_).rowwise().sum();
+    return (entries * (1 - 2 * leverages_.array()) + through) / noise().array() /
+           (variances_[0] * variances_[0]);
   }
 
   std::vector<Index> starts_;

@@ -14,7 +14,7 @@ using core::Vector;
 namespace {
 
 constexpr Index kWidth = 8;
-using Lanes = Eigen::Array<double, kWidth, 1>;
+using TileColumn = Eigen::Array<double, kWidth, 1>;
 using Tile = Eigen::Array<double, kWidth, kWidth>;
 constexpr Index kTileSize = kWidth * kWidth;
 
@@ -43,7 +43,7 @@ EIGEN_ALWAYS_INLINE void load_tile(const MatrixView& source, Index row, Index co
   Eigen::Map<Tile> tile(out);
   if (source.row_stride == 1 && row + kWidth <= source.rows) {
     for (Index j = 0; j < kWidth; ++j) {
-      tile.col(j) = Eigen::Map<const Lanes>(source.data + row + (col + j) * source.col_stride);
+      tile.col(j) = Eigen::Map<const TileColumn>(source.data + row + (col + j) * source.col_stride);
     }
     return;
   }
@@ -105,21 +105,21 @@ Dense KernelStack::times(core::ConstVectorRef vector) const {
   for (Index k = 0; k < count(); ++k) {
     double* const result = output.col(k).data();
     for_each_panel([&](Index first, Index offset) {
-      const Lanes across = input.segment<kWidth>(first);
+      const TileColumn across = input.segment<kWidth>(first);
       const double* tile = &values_(offset, k);
       // Column j gathers what the mirrored tiles add to entry first + j.
       Tile mirrored = Eigen::Map<const Tile>(tile).colwise() * across;
       for (Index row = first + kWidth; row < padded_; row += kWidth) {
         tile += kTileSize;
-        const Lanes down = input.segment<kWidth>(row);
-        Lanes sum = Eigen::Map<Lanes>(result + row);
+        const TileColumn down = input.segment<kWidth>(row);
+        TileColumn sum = Eigen::Map<TileColumn>(result + row);
 #pragma GCC unroll 8
         for (Index j = 0; j < kWidth; ++j) {
-          const Lanes column = Eigen::Map<const Lanes>(tile + j * kWidth);
+          const TileColumn column = Eigen::Map<const TileColumn>(tile + j * kWidth);
           sum += column * across[j];
           mirrored.col(j) += column * down;
         }
-        Eigen::Map<Lanes>(result + row) = sum;
+        Eigen::Map<TileColumn>(result + row) = sum;
       }
       for (Index j = 0; j < kWidth; ++j) result[first + j] += mirrored.col(j).sum();
     });

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
 #include "kernels/gene_kernel.hpp"
+#include "kernels/kirwls.hpp"
 #include "variance/component_test.hpp"
 #include "variance/components.hpp"
 #include "variance/paper_tests.hpp"
@@ -23,8 +23,7 @@ using kernels::Gram;
 
 namespace {
 
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-constexpr TestResult kUntestable{kNaN, kNaN};
+constexpr TestResult kUntestable{variance::kNaN, variance::kNaN};
 
 std::string view_name(std::size_t layer) { return "view " + std::to_string(layer + 1); }
 
@@ -57,6 +56,22 @@ struct KernelTest::State {
 
   int layers() const { return static_cast<int>(genes.size()); }
   variance::ComponentModel model() const { return {y, design, options.method}; }
+
+  // The kernel of one layer, on the fitted samples and any that follow them.
+  GeneKernel build_kernel(std::size_t layer, core::ConstDenseRef features) const {
+    GeneKernel gene = kernels::gene_kernel(features, options.kernels[layer], options.method,
+                                           kernels::Storage::compact, y.size());
+    if (options.loss != Loss::huber && !gene.untestable) {
+      // Centring anew undoes the earlier centring.
+      Vector fitted = Vector::Zero(features.rows());
+      fitted.head(y.size()).setOnes();
+      KirwlsOptions centring;
+      centring.loss = options.loss;
+      gene.gram.centre(
+          core::to_vector(kernels::robust_centre(gene.gram, centring, fitted).weights));
+    }
+    return gene;
+  }
 
   TestResult overall(Component included) const {
     std::vector<const Gram*> grams;
@@ -108,11 +123,9 @@ struct KernelTest::State {
     std::vector<Dense> crosses(genes.size(), Dense::Zero(count, y.size()));
     for (std::size_t k = 0; k < genes.size(); ++k) {
       if (genes[k].untestable) continue;
-      const Kernel& kernel = options.kernels[k];
-      const GeneKernel gene = kernels::gene_kernel(
-          with_new_samples(views[k], added[k].middleRows(first, count), kernel), kernel,
-          options.method, kernels::Storage::compact, y.size());
-      crosses[k] = cross_kernel(gene.gram, y.size());
+      const Dense joined =
+          with_new_samples(views[k], added[k].middleRows(first, count), options.kernels[k]);
+      crosses[k] = cross_kernel(build_kernel(k, joined).gram, y.size());
     }
     std::vector<Matrix> products;
     for (const Component component : all_components(layers())) {
@@ -133,6 +146,8 @@ KernelTest::KernelTest(VectorView y, const std::vector<MatrixView>& views, Matri
           " views, not ", views.size());
   require(options.kernels.empty() || options.kernels.size() == views.size(), "there are ",
           views.size(), " views and ", options.kernels.size(), " kernels");
+  require(options.loss == Loss::huber || options.method == Method::paper,
+          "only the paper's method takes a loss");
   const auto state = std::make_shared<State>();
   state->design = variance::checked_design(y, covariates);
   state->y = core::to_vector(y);
@@ -156,8 +171,7 @@ KernelTest::KernelTest(VectorView y, const std::vector<MatrixView>& views, Matri
   state->null =
       variance::fit_null_model(state->y, state->design.rightCols(covariates.cols), options.method);
   for (std::size_t k = 0; k < views.size(); ++k) {
-    state->genes.push_back(kernels::gene_kernel(state->views[k], state->options.kernels[k],
-                                                options.method, kernels::Storage::compact));
+    state->genes.push_back(state->build_kernel(k, state->views[k]));
   }
   state_ = state;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Contrast {
   core::Vector diagonal;
 };
 
-/// The eigenvalues of PE, leaving out the zeros that the covariates cause.
+/// Eigenvalues, leaving out the zeros that the covariates cause.
 using NullForm = std::variant<core::Tridiagonal, Spectrum>;
 
 class MixedModel {
@@ -55,12 +56,13 @@ class MixedModel {
   virtual core::Vector precisions() const = 0;
   /// tr(P Kⱼ).
   virtual core::Vector traces() const = 0;
-  virtual Information information() const = 0;
-  /// diag(P diag(d) P).
-  virtual core::Vector sandwich_diagonal(core::ConstVectorRef diagonal) const = 0;
-  virtual NullForm null_form(const Contrast& contrast) const = 0;
-  /// Σ uᵢuⱼ (PEP)ᵢⱼ³.
-  virtual double cubed_sum(const Contrast& contrast, core::ConstVectorRef scales) const = 0;
+  /// Among the listed components, in their order.
+  virtual Information information(const std::vector<Index>& listed) const = 0;
+  /// For each column, the d that makes diag(P diag(d) P) equal to it.
+  virtual core::Dense match_diagonals(core::Dense diagonals) const = 0;
+  /// The eigenvalues of PEP V(variances), which give the law of y'PEPy under those variances.
+  /// Their θ₀ must be the one that was factored.
+  virtual NullForm null_form(const Contrast& contrast, core::ConstVectorRef variances) const = 0;
 
  protected:
   MixedModel(core::Dense basis, Index kernels)
@@ -84,7 +86,12 @@ std::unique_ptr<MixedModel> factored_model(const std::vector<core::Dense>& facto
 /// Whether factored_model() is the faster for factors with this many columns in all.
 bool worth_factoring(Index samples, Index columns);
 
-/// The eigenvalues of PE as a matrix, given the lower Cholesky factor of V.
-core::Tridiagonal whitened_form(const core::Dense& lower, core::Dense basis, core::Dense contrast);
+/// Turns V, of which the lower triangle is read, into P. Returns log|V| + log|X'V⁻¹X|, or nothing
+/// if V is not positive definite.
+std::optional<double> make_projection(core::Dense& covariance, core::ConstDenseRef basis);
+
+/// MixedModel::null_form() from whole matrices. Only the lower triangle of `covariance` is read.
+core::Tridiagonal sandwich_form(const core::Dense& projection, const core::Dense& contrast,
+                                core::Dense covariance, core::Dense basis);
 
 }  // namespace omicsieve::variance

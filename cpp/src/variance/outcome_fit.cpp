@@ -50,7 +50,7 @@ OutcomeFit::OutcomeFit(MixedModel& model, const Vector& y, Index fitted, Respons
 
 // (Py)ᵢ / Pᵢᵢ is the error in predicting sample i from all the others, and 1 / Pᵢᵢ its variance.
 void OutcomeFit::winsorize() {
-  static const double limit = getenv("CLIP") ? atof(getenv("CLIP")) : 2.5;
+  constexpr double limit = 2.5;  // Robust standard deviations.
   // Samples are updated together, so they go only part of the way.
   constexpr double relaxation = 0.8;
   constexpr int sweeps = 4;

@@ -23,8 +23,7 @@ class OutcomeFit {
   const RemlSolver& solver() const { return solver_; }
   /// What the fit is of: y, winsorized or as the working outcome.
   core::Vector outcome() const;
-  /// The third cumulant of each sample's noise, up to a sign. The model's scale is the unit.
-  const core::Vector& fitted_probabilities() const { return probabilities_; }
+  Response response() const { return response_; }
 
  private:
   void winsorize();

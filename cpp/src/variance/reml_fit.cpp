@@ -1,7 +1,6 @@
 #include "variance/reml_fit.hpp"
 
 #include <cmath>
-#include <limits>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
@@ -14,8 +13,6 @@ using core::require;
 using core::Vector;
 
 namespace {
-
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 // The diagonal of the inverse among the `included` entries. The ridge makes it huge, not infinite,
 // where the matrix is singular.

@@ -1,9 +1,13 @@
 // From a solved model to what is reported about it.
 #pragma once
 
+#include <limits>
+
 #include "variance/reml_solver.hpp"
 
 namespace omicsieve::variance {
+
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 /// The intercept and the covariates.
 struct Design {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
@@ -56,21 +55,16 @@ Vector bounded_newton_step(const Dense& hessian, const Vector& gradient, const V
   return step;
 }
 
-Vector absorbed_traces(const MixedModel& model) {
-  Vector traces = Vector::Zero(model.components());
-  for (Index k = 0; k < model.basis().cols(); ++k) {
-    traces += model.times(model.basis().col(k)).transpose() * model.basis().col(k);
-  }
-  return traces;
-}
+}  // namespace
 
 Vector remaining_traces(const MixedModel& model) {
-  const Eigen::ArrayXd whole = model.plain_traces();
-  const Eigen::ArrayXd left = whole - absorbed_traces(model).array();
-  return (left > 1e-11 * whole.abs()).select(left, 0);
+  const Vector whole = model.plain_traces();
+  Vector left = whole;
+  for (Index k = 0; k < model.basis().cols(); ++k) {
+    left -= model.times(model.basis().col(k)).transpose() * model.basis().col(k);
+  }
+  return (left.array() > 1e-11 * whole.array().abs()).select(left, 0);
 }
-
-}  // namespace
 
 Overlaps overlaps(const MixedModel& model) {
   const Index kernels = model.components() - 1;
@@ -91,11 +85,9 @@ RemlSolver::RemlSolver(MixedModel& model, Vector y, Index fitted, Scale scale)
     : model_(model), y_(std::move(y)), fitted_(fitted), scaling_(scale) {
   sizes_ = remaining_traces(model) / static_cast<double>(model.degrees_of_freedom());
   sizes_.tail(model.components() - fitted).setZero();
-  // The kernels start with equal shares, which together are a part of the noise's.
-  static const double part = getenv("START") ? atof(getenv("START")) : 0.5;
-  static const double part2 = getenv("START2") ? atof(getenv("START2")) : 0.5;
-  const double share = (scale == Scale::known ? part2 : part * sizes_[0]) /
-                       std::max(1.0, static_cast<double>(fitted - 1));
+  // The kernels start with equal shares, together half the noise's, or half a unit of logit.
+  const double total = scale == Scale::known ? 0.5 : 0.5 * sizes_[0];
+  const double share = total / std::max(1.0, static_cast<double>(fitted - 1));
   Vector start = (sizes_.array() > 0).select(share / sizes_.array(), 0);
   start[0] = 1;
   start_at(start);
@@ -133,14 +125,13 @@ void RemlSolver::plan_step() {
   information_ /= 2 * scale_ * scale_ * scale_;
 
   Dense curvature = information_;
-  static const double secant = getenv("SECANT") ? atof(getenv("SECANT")) : 1;
   if (last_gradient_.size() > 0) {
     // Average information alone converges linearly. Near the optimum, the change of the gradient
     // over the last step corrects it towards the true curvature (a BFGS update).
     const Vector moved = variances_.head(fitted_) - last_variances_;
     const Vector expected = curvature * moved, seen = last_gradient_ - gradient_;
     const double expected_along = moved.dot(expected), seen_along = moved.dot(seen);
-    if (expected_along < secant && seen_along > 0.1 * expected_along) {
+    if (expected_along < 1 && seen_along > 0.1 * expected_along) {
       curvature += seen * seen.transpose() / seen_along;
       curvature -= expected * expected.transpose() / expected_along;
     }

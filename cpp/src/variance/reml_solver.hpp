@@ -13,6 +13,9 @@ struct Overlaps {
 };
 Overlaps overlaps(const MixedModel& model);
 
+/// tr(P₀Kⱼ) alone. It is exactly zero for a kernel that the covariates absorb.
+core::Vector remaining_traces(const MixedModel& model);
+
 enum class Scale {
   profiled,  ///< All variances are rescaled to the best common factor after each step.
   known,     ///< The noise's own factor stays at 1, as in a working model for a binary outcome.
@@ -45,6 +48,8 @@ class RemlSolver {
   const core::Vector& residuals() const { return residuals_; }  ///< Py.
   const core::Dense& products() const { return products_; }     ///< KⱼPy.
   const core::Vector& traces() const { return traces_; }        ///< tr(PKⱼ).
+  /// Each fitted component's mean variance for θ = 1. The others have 0.
+  const core::Vector& sizes() const { return sizes_; }
   /// Among the fitted components, at variances().
   const core::Dense& average_information() const { return information_; }
   /// Whether the likelihood still rises as the noise falls to nothing.
@@ -62,7 +67,7 @@ class RemlSolver {
   core::Vector y_;
   Index fitted_;
   Scale scaling_;
-  core::Vector sizes_;  // Each component's variance for θ = 1; zero if the covariates absorb it.
+  core::Vector sizes_;
 
   core::Vector factored_at_, variances_, residuals_, traces_, gradient_, direction_;
   core::Dense products_, information_;

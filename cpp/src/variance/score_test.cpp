@@ -1,7 +1,8 @@
 #include "variance/score_test.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <cstdio>
+#include <numeric>
 
 #include "core/dense.hpp"
 
@@ -13,75 +14,93 @@ using core::Vector;
 
 namespace {
 
-// The weights of the last component less its least-squares fit on the `included` others.
-Vector efficient_weights(const Dense& information, const Vector& included) {
-  const Index others = information.rows() - 1;
-  const auto norms = information.diagonal().head(others).array();
-  const Vector scales = (included.head(others).array() > 0 && norms > 0).select(norms.rsqrt(), 0);
-  Dense system =
-      scales.asDiagonal() * information.topLeftCorner(others, others) * scales.asDiagonal();
-  system.diagonal().setConstant(1 + 1e-10);
+// The tested kernel less its least-squares fit by others, in the metric tr(PAPB). The statistic
+// then does not move, to first order, when their variances are estimated.
+struct EfficientScore {
+  Contrast contrast;
+  double squared_norm;  // tr(PEPE).
+  Dense diagonals;      // diag(PKⱼP) of the others.
+};
+
+enum class Diagonal {
+  kept,
+  // Every diagonal matrix is fitted too, so that PEP has a zero diagonal. Neither unequal
+  // variances nor a single large residual can then raise the statistic.
+  removed,
+};
+
+std::optional<EfficientScore> efficient_score(const MixedModel& model, std::vector<Index> listed,
+                                              Diagonal diagonal) {
+  const auto others = static_cast<Index>(listed.size());
+  listed.push_back(model.components() - 1);
+  const Information information = model.information(listed);
+  Dense products = information.traces, matched = Dense::Zero(model.samples(), others + 1);
+  if (diagonal == Diagonal::removed) {
+    matched = model.match_diagonals(information.diagonals);
+    core::gemm(matched, Op::transpose, information.diagonals, Op::none, products, -1, 1);
+  }
+
   Vector weights = Vector::Unit(others + 1, others);
-  if (!core::cholesky(system)) return Vector::Zero(others + 1);
-  Vector solution = scales.cwiseProduct(information.col(others).head(others));
-  core::solve_cholesky(system, solution);
-  weights.head(others) = -scales.cwiseProduct(solution);
-  return weights;
+  if (others > 0) {
+    const auto norms = information.traces.diagonal().head(others).array();
+    Vector scales = (norms > 0).select(norms.rsqrt(), 0);
+    if (diagonal == Diagonal::removed && listed.front() == 0) scales[0] = 0;  // Already fitted.
+    Dense system =
+        scales.asDiagonal() * products.topLeftCorner(others, others) * scales.asDiagonal();
+    system.diagonal().array() += diagonal == Diagonal::removed ? 1e-6 : 1e-10;
+    if (!core::cholesky(system)) return std::nullopt;
+    Vector solution = scales.cwiseProduct(products.col(others).head(others));
+    core::solve_cholesky(system, solution);
+    weights.head(others) = -scales.cwiseProduct(solution);
+  }
+  EfficientScore score{{Vector::Zero(model.components()), -matched * weights},
+                       weights.dot(products * weights),
+                       information.diagonals.leftCols(others)};
+  if (!(score.squared_norm > 1e-6 * information.traces(others, others))) return std::nullopt;
+  score.contrast.weights(listed) = weights;
+  return score;
 }
 
-void dump(const MixedModel& model, const OutcomeFit& fit, const Information& info) {
-  static FILE* file = fopen(getenv("DUMP"), "wb");
-  static const char* variants = getenv("VARIANTS");
-  const RemlSolver& solver = fit.solver();
-  const Index n = model.samples(), k = model.components();
-  const Vector e = solver.residuals(), p = model.precisions();
-  const Dense P = model.project(Dense::Identity(n, n));
-  const Dense H = P.cwiseAbs2();
-  const bool binary = model.noise()[0] != 1;
-  const double s = solver.scale();
-  std::vector<double> out{double(model.degrees_of_freedom()), e.dot(solver.outcome()) / s,
-                          double(solver.steps()), solver.variances()[0] * solver.traces()[0] / s};
-  const Vector z = e.array() / (p.array().max(1e-12) * s).sqrt();
-  for (int j : {2, 3, 4, 6}) out.push_back((e / std::sqrt(s)).array().pow(j).sum());
-  for (int j : {2, 3, 4, 6}) out.push_back(z.array().pow(j).sum());
-  for (int j : {1, 2, 3}) out.push_back(p.array().pow(j).sum());
-  out.push_back(P.array().cube().sum());
-  Vector skew = Vector::Ones(n);
-  if (binary) skew = (1 - 2 * fit.fitted_probabilities().array()) * model.noise().array().square();
-  for (const char* v = variants; *v; v += 2) {
-    Vector included = v[0] == 'a'   ? Vector(Vector::Ones(k))
-                      : v[0] == 's' ? solver.interior()
-                                    : Vector(Vector::Zero(k));
-    Dense removed = Dense::Zero(n, k), gram = info.traces;
-    if (v[1] == 'x') {
-      Dense L = H;
-      L.diagonal() *= 1 + 1e-6;
-      removed = info.diagonals;
-      if (core::cholesky(L)) core::solve_cholesky(L, removed);
-    } else if (v[1] == 'j') {
-      removed = H.rowwise().sum().cwiseMax(1e-12).cwiseInverse().asDiagonal() * info.diagonals;
-    }
-    if (v[1] != 'k') {
-      included[0] = 0;
-      const Dense cross = core::product(removed, Op::transpose, info.diagonals, Op::none);
-      gram += core::product(removed, Op::transpose, core::product(H, Op::none, removed, Op::none),
-                            Op::none) -
-              cross - cross.transpose();
-    } else
-      included[0] = 1;
-    Contrast c{efficient_weights(gram, included), {}};
-    c.diagonal = -removed * c.weights;
-    const double value = (e.dot(solver.products() * c.weights) + e.cwiseAbs2().dot(c.diagonal)) / s;
-    const auto form = std::get<core::Tridiagonal>(model.null_form(c));
-    const Index m = form.diagonal.size();
-    const Eigen::ArrayXd a = form.diagonal, b2 = form.off_diagonal.cwiseAbs2();
-    out.insert(out.end(), {value, a.sum(), a.square().sum() + 2 * b2.sum(),
-                           a.cube().sum() + 3 * (b2 * (a.head(m - 1) + a.tail(m - 1))).sum(),
-                           log_ratio_tail(form, value / out[1]),
-                           log_ratio_tail(form, value / out[0]), model.cubed_sum(c, skew)});
+// The noise, and the kernels whose variances are positive.
+std::vector<Index> active_components(const RemlSolver& solver) {
+  std::vector<Index> active;
+  for (Index j = 0; j < solver.variances().size(); ++j) {
+    if (solver.variances()[j] > 0) active.push_back(j);
   }
-  fwrite(out.data(), 8, out.size(), file);
-  fflush(file);
+  return active;
+}
+
+// y'PEPy, from Py and its products with the kernels.
+double quadratic_value(const Contrast& contrast, const Vector& residuals, const Dense& products) {
+  return residuals.dot(products * contrast.weights) + residuals.cwiseAbs2().dot(contrast.diagonal);
+}
+
+double log_form_ratio_tail(const NullForm& form, double ratio) {
+  return std::visit([&](const auto& held) { return log_ratio_tail(held, ratio); }, form);
+}
+
+// The scale of the residuals relative to their `expected` squares. It is taken from pairs of
+// samples, like the statistic itself.
+double dispersion(const Vector& residuals, const Vector& expected, Response response) {
+  const auto pair_sum = [](const Vector& values) {
+    return values.sum() * values.sum() - values.squaredNorm();
+  };
+  const double ratio = std::sqrt(pair_sum(residuals.cwiseAbs2()) / pair_sum(expected));
+  // Residuals vanish as a fit separates cases from controls, which is no evidence of anything.
+  constexpr double least_binary = 0.55;
+  return response == Response::binary ? std::max(ratio, least_binary) : ratio;
+}
+
+// Each kernel gets more variance than was fitted, all together as much as the noise has. What a
+// fit leaves of strong effects, at the edges of the data above all, would otherwise look like an
+// interaction when layers are correlated.
+Vector undersmoothed(const RemlSolver& solver) {
+  Vector variances = solver.variances() / solver.scale();
+  const auto sizes = solver.sizes().tail(variances.size() - 1).array();
+  const double noise = variances[0] * solver.sizes()[0];
+  const auto kernels = static_cast<double>((sizes > 0).count());
+  variances.tail(sizes.size()).array() += (sizes > 0).select(noise / (kernels * sizes), 0);
+  return variances;
 }
 
 }  // namespace
@@ -90,31 +109,61 @@ double satterthwaite_log_tail(double statistic, double mean, double variance) {
   return log_chi2_tail(statistic * 2 * mean / variance, 2 * mean * mean / variance);
 }
 
-std::optional<Score> score_test(const MixedModel& model, const OutcomeFit& fit, Method method) {
-  const RemlSolver& solver = fit.solver();
+std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver& solver,
+                                       Method method) {
   const Index tested = model.components() - 1;
-  const Information information = model.information();
-  if (getenv("DUMP")) {
-    dump(model, fit, information);
-    return Score{0, 0};
+  std::vector<Index> nuisance = active_components(solver);
+  if (method == Method::paper) {
+    nuisance.resize(static_cast<std::size_t>(tested));
+    std::iota(nuisance.begin(), nuisance.end(), 0);
   }
-  Vector included = Vector::Ones(model.components());
-  if (method == Method::classical) included.tail(tested) = solver.interior().tail(tested);
-  const Vector weights = efficient_weights(information.traces, included);
-  const double variance = weights.dot(information.traces * weights);
-  if (!(variance > 1e-8 * information.traces(tested, tested))) return std::nullopt;
+  const auto efficient = efficient_score(model, nuisance, Diagonal::kept);
+  if (!efficient) return std::nullopt;
 
   const double scale = solver.scale();
-  const Vector scores = solver.products().transpose() * solver.residuals() / scale;
-  Score score{scores[tested] / (2 * scale), 0};
+  const double score = solver.products().col(tested).dot(solver.residuals()) / scale;
   if (method == Method::paper) {
-    score.log_p = satterthwaite_log_tail(scores[tested], solver.traces()[tested], 2 * variance);
-    return score;
+    return Score{score / (2 * scale), satterthwaite_log_tail(score, solver.traces()[tested],
+                                                             2 * efficient->squared_norm)};
   }
-  const NullForm form = model.null_form({weights, Vector::Zero(model.samples())});
-  const double ratio = scores.dot(weights) * scale / solver.residuals().dot(solver.outcome());
-  score.log_p = std::visit([&](const auto& held) { return log_ratio_tail(held, ratio); }, form);
-  return score;
+  const double value = quadratic_value(efficient->contrast, solver.residuals(), solver.products());
+  const NullForm form = model.null_form(efficient->contrast, solver.variances() / scale);
+  return Score{score / (2 * scale),
+               log_form_ratio_tail(form, value / solver.residuals().dot(solver.outcome()))};
+}
+
+std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit) {
+  const RemlSolver& solver = fit.solver();
+  // A working outcome holds only near the fit that it was linearized at.
+  if (fit.response() != Response::binary && !model.factor(undersmoothed(solver)))
+    return std::nullopt;
+  const std::vector<Index> active = active_components(solver);
+  const auto efficient = efficient_score(model, active, Diagonal::removed);
+  if (!efficient) return std::nullopt;
+
+  const Vector variances = solver.variances() / solver.scale();
+  const Vector residuals = model.project(solver.outcome());
+  const double scale =
+      dispersion(residuals, efficient->diagonals * Vector(variances(active)), fit.response());
+  if (!(scale > 0)) return std::nullopt;
+  const double value =
+      quadratic_value(efficient->contrast, residuals, model.times(residuals)) / scale;
+  const NullForm form = model.null_form(efficient->contrast, variances);
+  return Score{value / std::sqrt(2 * efficient->squared_norm),
+               log_form_ratio_tail(form, value / static_cast<double>(model.degrees_of_freedom()))};
+}
+
+double rough_log_p(const MixedModel& model, const OutcomeFit& fit) {
+  const RemlSolver& solver = fit.solver();
+  // For a binary outcome the other kernels shift the statistic too much to be left out.
+  const bool binary = fit.response() == Response::binary;
+  const auto efficient = efficient_score(
+      model, binary ? active_components(solver) : std::vector<Index>(), Diagonal::removed);
+  if (!efficient) return 0;
+  const double value = quadratic_value(efficient->contrast, solver.residuals(), solver.products());
+  const double z = value / dispersion(solver.residuals(), model.precisions(), fit.response()) /
+                   std::sqrt(2 * efficient->squared_norm);
+  return std::log(std::erfc(z / std::sqrt(2.0)) / 2);
 }
 
 }  // namespace omicsieve::variance

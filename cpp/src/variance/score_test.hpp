@@ -13,8 +13,15 @@ struct Score {
   double log_p;
 };
 
-/// Nothing if the other components already span the last one.
-std::optional<Score> score_test(const MixedModel& model, const OutcomeFit& fit, Method method);
+/// The classical or the paper's test. Nothing if the other components already span the last one.
+std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver& solver,
+                                       Method method);
+
+/// The robust test, likewise. It leaves the model factored at other variances than the fit's.
+std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit);
+
+/// An estimate of the robust test's log p, for a fifth of the work. 0 if there is none.
+double rough_log_p(const MixedModel& model, const OutcomeFit& fit);
 
 /// The paper's tail: a scaled chi-square with the statistic's mean and variance.
 double satterthwaite_log_tail(double statistic, double mean, double variance);

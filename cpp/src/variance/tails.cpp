@@ -28,6 +28,22 @@ struct ComplexLanes {
   Lanes imag;
 };
 
+// atan2 to rounding, on all lanes at once. Two halvings bring the tangent under 0.2, where the
+// series is short.
+Lanes angle_of(const Lanes& real, const Lanes& imag) {
+  Lanes tangent = real.abs().min(imag.abs()) / real.abs().max(imag.abs());
+  for (int halving = 0; halving < 2; ++halving) tangent /= 1 + (1 + tangent.square()).sqrt();
+  Lanes angle = Lanes::Zero();
+  for (int power = 21; power > 0; power -= 2) angle = 1.0 / power - tangent.square() * angle;
+  angle *= 4 * tangent;
+#pragma omp simd
+  for (int k = 0; k < lanes; ++k) {
+    const double acute = std::abs(imag[k]) > std::abs(real[k]) ? pi / 2 - angle[k] : angle[k];
+    angle[k] = std::copysign(real[k] < 0 ? pi - acute : acute, imag[k]);
+  }
+  return angle;
+}
+
 // log M(s), s (log M)'(s) and s² (log M)''(s).
 struct Cumulants {
   double value;
@@ -72,7 +88,7 @@ class SpectralForm : public Form {
       const Lanes size = real.abs().max(imag.abs());
       const Lanes norm = (real / size).square() + (imag / size).square();
       sum.real -= counts_[j] / 2 * (size * norm.sqrt()).log();
-      for (int k = 0; k < lanes; ++k) sum.imag[k] -= counts_[j] / 2 * std::atan2(imag[k], real[k]);
+      sum.imag -= counts_[j] / 2 * angle_of(real, imag);
     }
     return sum;
   }
@@ -146,13 +162,9 @@ class TridiagonalForm : public Form {
         imag /= size;
       }
     }
-    ComplexLanes result{-log_size / 2, Lanes::Zero()};
-    for (int k = 0; k < lanes; ++k) {
-      const double turned = pi * half_turns[k] + std::atan2(std::abs(imag[k]), side[k] * real[k]);
-      result.imag[k] =
-          (turned - static_cast<double>(diagonal_.size()) * std::atan2(s.imag[k], s.real[k])) / 2;
-    }
-    return result;
+    const Lanes turned = pi * half_turns + angle_of(side * real, imag.abs());
+    const auto size = static_cast<double>(diagonal_.size());
+    return {-log_size / 2, (turned - size * angle_of(s.real, s.imag)) / 2};
   }
 
  private:

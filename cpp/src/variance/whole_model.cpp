@@ -1,3 +1,4 @@
+#include "core/checks.hpp"
 #include "core/dense.hpp"
 #include "variance/low_rank.hpp"
 #include "variance/mixed_model.hpp"
@@ -31,18 +32,10 @@ class WholeModel : public MixedModel {
   Dense plain_products() const override { return kernels_.inner_products(); }
 
   bool factor(core::ConstVectorRef variances) override {
-    variances_ = variances;
     assemble(variances, projection_);
-    if (!core::cholesky(projection_)) return false;
-    log_determinant_ = core::log_determinant(projection_);
-    core::invert_cholesky(projection_);
-    Dense weighted = core::product(projection_, Op::none, basis(), Op::none);
-    Dense normal = core::product(basis(), Op::transpose, weighted, Op::none);
-    if (!core::cholesky(normal)) return false;
-    log_determinant_ += core::log_determinant(normal);
-    core::solve_triangular(normal, Side::right, Op::transpose, weighted);
-    core::gemm(weighted, Op::none, weighted, Op::transpose, projection_, -1, 1);
-    return true;
+    const std::optional<double> log_determinant = make_projection(projection_, basis());
+    log_determinant_ = log_determinant.value_or(0);
+    return log_determinant.has_value();
   }
 
   double log_determinant() const override { return log_determinant_; }
@@ -59,19 +52,19 @@ class WholeModel : public MixedModel {
     return traces;
   }
 
-  Information information() const override {
-    Information result{Dense(components(), components()), Dense(samples(), components())};
-    std::vector<Dense> projected(static_cast<std::size_t>(components()));
+  Information information(const std::vector<Index>& listed) const override {
+    const auto count = static_cast<Index>(listed.size());
+    Information result{Dense(count, count), Dense(samples(), count)};
+    std::vector<Dense> projected;
     Dense scratch;
-    for (Index j = 0; j < components(); ++j) {
-      Dense& own = projected.data()[j];
-      if (j == 0) {
-        own = projection_ * noise().asDiagonal();
+    for (Index j = 0; j < count; ++j) {
+      if (listed.data()[j] == 0) {
+        projected.emplace_back(projection_ * noise().asDiagonal());
       } else {
-        kernels_.unpack(j - 1, scratch);
-        own = project(scratch);
+        kernels_.unpack(listed.data()[j] - 1, scratch);
+        projected.push_back(project(scratch));
       }
-      scratch = own.transpose();
+      scratch = projected.back().transpose();
       result.diagonals.col(j) = scratch.cwiseProduct(projection_).colwise().sum();
       for (Index k = 0; k <= j; ++k) {
         result.traces(j, k) = scratch.cwiseProduct(projected.data()[k]).sum();
@@ -81,26 +74,22 @@ class WholeModel : public MixedModel {
     return result;
   }
 
-  Vector sandwich_diagonal(core::ConstVectorRef diagonal) const override {
-    Vector result(samples());
-    for (Index j = 0; j < samples(); ++j) result[j] = projection_.col(j).cwiseAbs2().dot(diagonal);
-    return result;
+  Dense match_diagonals(Dense diagonals) const override {
+    // A sample with a covariate of its own makes the system singular, though it stays consistent.
+    Dense system = projection_.cwiseAbs2();
+    system.diagonal().array() += 1e-8 * system.diagonal().array() + 1e-16 * system.trace();
+    if (!core::cholesky(system)) return Dense::Zero(diagonals.rows(), diagonals.cols());
+    core::solve_cholesky(system, diagonals);
+    return diagonals;
   }
 
-  NullForm null_form(const Contrast& contrast) const override {
-    Dense lower;
-    assemble(variances_, lower);
-    static_cast<void>(core::cholesky(lower));  // It succeeded in factor().
-    return whitened_form(lower, basis(), whole(contrast));
-  }
-
-  double cubed_sum(const Contrast& contrast, core::ConstVectorRef scales) const override {
-    const Dense sandwich = core::product(project(whole(contrast)), Op::none, projection_, Op::none);
-    double sum = 0;
-    for (Index j = 0; j < samples(); ++j) {
-      sum += scales[j] * (sandwich.col(j).array().cube() * scales.array()).sum();
-    }
-    return sum;
+  NullForm null_form(const Contrast& contrast, core::ConstVectorRef variances) const override {
+    Dense covariance, whole;
+    assemble(variances, covariance);
+    assemble(contrast.weights, whole);
+    whole.diagonal() += contrast.diagonal;
+    core::mirror_lower(whole);
+    return sandwich_form(projection_, whole, std::move(covariance), basis());
   }
 
  private:
@@ -110,16 +99,7 @@ class WholeModel : public MixedModel {
     sum.diagonal() += weights[0] * noise();
   }
 
-  Dense whole(const Contrast& contrast) const {
-    Dense sum;
-    assemble(contrast.weights, sum);
-    sum.diagonal() += contrast.diagonal;
-    core::mirror_lower(sum);
-    return sum;
-  }
-
   KernelStack kernels_;
-  Vector variances_;
   Dense projection_;
   double log_determinant_ = 0;
 };
@@ -130,11 +110,27 @@ std::unique_ptr<MixedModel> whole_model(KernelStack kernels, Dense basis) {
   return std::make_unique<WholeModel>(std::move(kernels), std::move(basis));
 }
 
-core::Tridiagonal whitened_form(const Dense& lower, Dense basis, Dense contrast) {
-  core::solve_triangular(lower, Side::right, Op::transpose, contrast);
-  core::solve_triangular(lower, Side::left, Op::none, contrast);
-  core::solve_triangular(lower, Side::left, Op::none, basis);
-  return restricted_form(std::move(contrast), std::move(basis));
+std::optional<double> make_projection(Dense& covariance, core::ConstDenseRef basis) {
+  if (!core::cholesky(covariance)) return std::nullopt;
+  const double log_determinant = core::log_determinant(covariance);
+  core::invert_cholesky(covariance);
+  Dense weighted = core::product(covariance, Op::none, basis, Op::none);
+  Dense normal = core::product(basis, Op::transpose, weighted, Op::none);
+  if (!core::cholesky(normal)) return std::nullopt;
+  core::solve_triangular(normal, Side::right, Op::transpose, weighted);
+  core::gemm(weighted, Op::none, weighted, Op::transpose, covariance, -1, 1);
+  return log_determinant + core::log_determinant(normal);
+}
+
+core::Tridiagonal sandwich_form(const Dense& projection, const Dense& contrast, Dense covariance,
+                                Dense basis) {
+  // With V = LL' and y = Lz, the statistic is z'(PL)'E(PL)z, which does not see L⁻¹X.
+  core::require(core::cholesky(covariance), "a kernel matrix is not positive semidefinite");
+  core::solve_triangular(covariance, Side::left, Op::none, basis);
+  const Dense half = core::product(projection, Op::none, covariance, Op::none);
+  core::gemm(contrast, Op::none, half, Op::none, covariance);
+  return restricted_form(core::product(half, Op::transpose, covariance, Op::none),
+                         std::move(basis));
 }
 
 }  // namespace omicsieve::variance

@@ -85,6 +85,7 @@ class KernelTest:
         covariates: _Array | None,
         method: Method,
         kernels: Sequence[Kernel],
+        loss: Loss,
         control: Control,
         /,
     ) -> None: ...

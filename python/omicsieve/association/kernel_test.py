@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.association import _native
-from omicsieve.association.kernels import Kernel, as_kernel, choose, native_method
+from omicsieve.association.kernels import Kernel, as_kernel, choose, native_loss, native_method
 from omicsieve.association.new_samples import match_new_samples
 from omicsieve.association.reml import RemlFit, align_outcome, in_fitted_order, named_blocks
 from omicsieve.association.square import aligned_square, fitted_columns, in_row_order
@@ -46,21 +46,21 @@ class KernelTest:
         names: The views' names. A component is named by its views, joined by ":".
         samples: The ids of the samples analysed, or their positions.
         counts: The samples kept and dropped, and the values ``imputed``.
-        options: The ``method`` and the ``kernels`` as they were asked for.
+        options: The ``method``, ``loss`` and ``kernels`` as they were asked for.
     """
 
     def __init__(
         self,
         study: Study,
-        kernels: dict[str, Kernel],
-        method: str,
+        options: dict[str, Any],
         covariates: Any,
         n_jobs: int | None,
     ) -> None:
-        self.names = list(kernels)
+        kernels = options["kernels"]
+        self.names: list[str] = list(kernels)
         self.samples = study.samples
         self.counts = study.counts | {"imputed": 0}
-        self.options: dict[str, Any] = {"method": native_method(method).name, "kernels": kernels}
+        self.options = options
         self._study, self._covariates, self._n_jobs = study, covariates, n_jobs
         self._findings: dict[tuple[str, int], tuple[float, float]] = {}
         self._views = []
@@ -72,7 +72,7 @@ class KernelTest:
             if filled:
                 self.counts["imputed"] += filled
                 study.notes.append(
-                    f"Imputed {count(filled, 'missing value')} of {name} by the feature's median."
+                    f"Imputed {count(filled, 'missing value')} of {name} by the median."
                 )
             # Copies, as the caller may change the arrays before a prediction is made.
             self._views.append(values.copy())
@@ -86,6 +86,7 @@ class KernelTest:
             self._study.covariates,
             native_method(self.options["method"]),
             [kernel.native() for kernel in self.options["kernels"].values()],
+            native_loss(self.options["loss"]),
             control(self._n_jobs),
         )
 
@@ -124,11 +125,7 @@ class KernelTest:
             component |= 1 << (self.names.index(view) if isinstance(view, str) else int(view))
         if kind == "overall" and component != self._everything:
             raise ValueError("the overall test takes all the views")
-        if (
-            kind != "composite"
-            and kind != "overall"
-            and (kind == "marginal") != (component.bit_count() == 1)
-        ):
+        if kind == ("interaction" if component.bit_count() == 1 else "marginal"):
             raise ValueError("a marginal test takes one view, and an interaction test two or more")
         return self._finding(kind, component)
 
@@ -297,6 +294,7 @@ def kernel_test(
     *,
     kernels: KernelChoice | Sequence[KernelChoice] | Mapping[str, KernelChoice] = None,
     method: str = "robust",
+    loss: str = "huber",
     n_jobs: int | None = None,
 ) -> KernelTest:
     """Test whether one gene in each of 1 to 5 omics layers, or their products, explain a trait.
@@ -311,6 +309,7 @@ def kernel_test(
             is the kernel matrix itself.
         method: "robust" withstands outliers and outcomes that are not normal; "classical" is the
             standard kernel machine with exact p-values; "paper" is RobKMR as published.
+        loss: Of the KIRWLS centring under ``method="paper"``, as in ``kirwls``.
         n_jobs: Threads. By default every core that the process may use.
     """
     tables = named_blocks(views, "view")
@@ -323,4 +322,5 @@ def kernel_test(
     for name, kernel in chosen.items():
         if kernel.kind == "precomputed":
             tables[name] = in_row_order(tables[name], name)
-    return KernelTest(align_outcome(y, tables, covariates), chosen, method, covariates, n_jobs)
+    options = {"method": native_method(method).name, "loss": loss, "kernels": chosen}
+    return KernelTest(align_outcome(y, tables, covariates), options, covariates, n_jobs)

@@ -16,6 +16,7 @@ Member = TypeVar("Member")
 
 _KINDS = _native.KernelKind.__members__
 _METHODS = _native.Method.__members__
+_LOSSES = _native.Loss.__members__
 
 
 def choose(members: Mapping[str, Member], name: Any, what: str) -> Member:
@@ -29,6 +30,11 @@ def choose(members: Mapping[str, Member], name: Any, what: str) -> Member:
 def native_method(method: str) -> _native.Method:
     """The compiled form of ``"robust"``, ``"classical"`` or ``"paper"``."""
     return choose(_METHODS, method, "method")
+
+
+def native_loss(loss: str) -> _native.Loss:
+    """The compiled form of a KIRWLS loss."""
+    return choose(_LOSSES, loss, "loss")
 
 
 @dataclass(frozen=True)
