@@ -31,6 +31,7 @@ def select(features: Array, outcome: Array, fdr: float, draws: int) -> Timing:
 
 def mvr(correlation: Array) -> Timing:
     """The MVR s of a dense correlation matrix."""
+    import_peer("choldate")  # Without it knockpy is many times slower.
     solve = import_peer("knockpy").mrc.solve_mvr
     return measure(
         lambda: np.diag(solve(correlation)), warm_up=lambda: solve(correlation[:30, :30].copy())

@@ -11,6 +11,8 @@ from scipy import sparse
 import omicsieve as osv
 from bench.peers import adelie, glum, r
 from bench.speed.harness import Agreement, Comparison, Timing, measure
+from omicsieve.selection.grace import PAPER_GRID
+from omicsieve.selection.network import match_network
 
 Array = NDArray[np.float64]
 
@@ -94,5 +96,46 @@ def _paths(full: bool) -> Iterator[Comparison]:
     )
 
 
+def _paper_selection(full: bool) -> Comparison:
+    """glmnet is timed on part of one draw's cross-validation, and spared the knockoffs."""
+    data = osv.simulate.paper_design(100, 10)
+    X, y = _standardized(data.X), np.asarray(data.y) - np.mean(data.y)
+    sampler = osv.GaussianKnockoffs(covariance="ledoit_wolf", separation="sdp").fit(X)
+    both = np.hstack([X, _standardized(sampler.transform(X))])
+    adjacency = np.tile(match_network(data.network, data.X.columns).adjacency.toarray(), (2, 2))
+    folds = np.arange(len(y)) % 10
+    l1, l_graph, l2 = PAPER_GRID.values()
+    timed_l_graph = l_graph[2::5] if full else l_graph[9:10]
+
+    def ours() -> Timing:
+        timing = measure(
+            lambda: osv.select(data.X, data.y, data.network, method="paper", n_jobs=1),
+            warm_up=lambda: osv.select(data.X, data.y, method="paper", draws=1, n_jobs=1),
+        )
+        options = {"network": adjacency, "standardize": False, "fit_intercept": False}
+        search = osv.GraceCV(l1, timed_l_graph, l2, cv=folds, **options).fit(both, y)
+        return Timing(timing.seconds, search.cv_results_["mean_deviance"].to_numpy())
+
+    def glmnet() -> Timing:
+        timing = r.run(
+            "glmnet",
+            "cross_validate_grace",
+            x=both,
+            y=y,
+            laplacian=osv.laplacian(adjacency).toarray(),
+            l1=l1,
+            l_graph=timed_l_graph.repeat(len(l2)),
+            l2=np.tile(l2, len(timed_l_graph)),
+            folds=folds,
+            tol=TOL,
+        )
+        curve = Timing(timing.seconds, timing.answer.ravel("F"))
+        return curve.scaled(25 * len(l_graph) / len(timed_l_graph))
+
+    work = "The paper's Grace-AKO, 100 × 110, 25 draws"
+    return Comparison(work, 20, ours, {"glmnet": glmnet}, _same_curve)
+
+
 def comparisons(full: bool) -> Iterator[Comparison]:
     yield from _paths(full)
+    yield _paper_selection(full)

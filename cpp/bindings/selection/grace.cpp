@@ -40,6 +40,11 @@ void bind_grace(py::module_& module) {
       .value("binary", Family::binary)
       .value("survival", Family::survival);
 
+  module.def("normalized_laplacian", [](SparseView adjacency) {
+    const SparseMatrix result = normalized_laplacian(adjacency);
+    return py::make_tuple(to_array(result.values), to_array(result.columns),
+                          to_array(result.row_starts));
+  });
   module.def("grace_path", [](const py::object& source, VectorView l1, double l_graph, double l2,
                               double tolerance, const py::object& settings) {
     const GraceProblem problem = to_problem(source);

@@ -15,6 +15,11 @@ namespace omicsieve {
 
 enum class Family { continuous, binary, survival };
 
+/// The normalized Laplacian of a symmetric adjacency matrix. An edge of weight w gives the entry
+/// -w/√(d₁d₂), where a degree d sums the sizes of a gene's weights, so weights may be negative. The
+/// diagonal is 1, but a gene without edges has a zero row. Loops are ignored.
+OMICSIEVE_API SparseMatrix normalized_laplacian(SparseView adjacency);
+
 /// The data of a fit. Nothing is standardized.
 struct GraceProblem {
   MatrixView x;  ///< Samples by genes.
@@ -32,7 +37,8 @@ struct GraceProblem {
 
 struct GraceOptions {
   /// The largest violation of an optimality (KKT) condition, as a share of l1. Where l1 is below a
-  /// millionth of grace_largest_l1(), that millionth takes its place.
+  /// millionth of grace_largest_l1(), that millionth takes its place. A tolerance finer than
+  /// rounding counts as rounding.
   double tolerance = 1e-4;
 };
 

@@ -18,29 +18,38 @@ Index count_ones(VectorView values, const char* name) {
   return std::count(values.begin(), values.end(), 1.0);
 }
 
-// Symmetry is probed with two fixed vectors, in one pass and for indices in any order.
 void check_laplacian(SparseView laplacian, Index genes) {
-  core::require_sparse(laplacian, genes, "the Laplacian");
-  const auto probe = [](Index i) { return static_cast<double>((i * 2654435761U) % 1021) + 1; };
-  double asymmetry = 0, scale = 0;
+  check_symmetric(laplacian, genes, "the Laplacian");
   const CopyLaplacian entries(laplacian, 1);
-  for (Index row = 0; row < genes; ++row) {
-    const double diagonal = entries.diagonal(row);
+  for (Index gene = 0; gene < genes; ++gene) {
+    const double diagonal = entries.diagonal(gene);
+    if (diagonal > 0) continue;
     bool linked = false;
-    entries.for_neighbours(row, [&](Index column, double entry) {
-      const double term = entry * (probe(row) - probe(column));
-      asymmetry += term;
-      scale += std::abs(term);
-      linked |= entry != 0;
-    });
-    require(linked ? diagonal > 0 : diagonal >= 0,
+    entries.for_neighbours(gene, [&](Index, double entry) { linked |= entry != 0; });
+    require(diagonal == 0 && !linked,
             "the Laplacian must be positive semidefinite, but its diagonal holds ", diagonal,
-            " in row ", row, " (is it an adjacency matrix?)");
+            " in row ", gene, " (is it an adjacency matrix?)");
   }
-  require(std::abs(asymmetry) <= 1e-7 * scale, "the Laplacian must be symmetric");
 }
 
 }  // namespace
+
+// Compares u'Av with v'Au for two irregular vectors: one pass, for indices in any order.
+void check_symmetric(SparseView matrix, Index size, const char* name) {
+  core::require_sparse(matrix, size, name);
+  const auto u = [](Index i) { return static_cast<double>(i * 40503 % 65521 + 1); };
+  const auto v = [](Index i) { return static_cast<double>(i * 30011 % 65519 + 7); };
+  double asymmetry = 0, scale = 0;
+  for (Index row = 0; row < size; ++row) {
+    for (Index at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; ++at) {
+      const Index column = matrix.columns[at];
+      const double term = matrix.values[at] * (u(row) * v(column) - v(row) * u(column));
+      asymmetry += term;
+      scale += std::abs(term);
+    }
+  }
+  require(std::abs(asymmetry) <= 1e-7 * scale, name, " must be symmetric");
+}
 
 void check_problem(const GraceProblem& problem) {
   const Index samples = problem.x.rows;

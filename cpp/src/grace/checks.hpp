@@ -5,6 +5,7 @@
 
 namespace omicsieve::grace {
 
+void check_symmetric(SparseView matrix, Index size, const char* name);
 void check_problem(const GraceProblem& problem);
 void check_penalties(VectorView values, const char* name);
 void check_options(const GraceOptions& options);

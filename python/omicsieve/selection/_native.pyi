@@ -17,6 +17,7 @@ class Family:
     binary: ClassVar[Family]
     survival: ClassVar[Family]
 
+def normalized_laplacian(adjacency: Any, /) -> tuple[_Floats, _Integers, _Integers]: ...
 def grace_path(
     problem: Problem, l1: _Floats, l_graph: float, l2: float, tol: float, control: Control, /
 ) -> dict[str, Any]: ...

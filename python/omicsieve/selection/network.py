@@ -13,6 +13,8 @@ from omicsieve.io.messages import count, examples, notes_of
 from omicsieve.io.network import as_edges
 from omicsieve.io.samples import id_text
 
+from . import _native
+
 # A scipy.sparse.csr_array. SciPy is imported only when there is a network.
 Sparse = Any
 
@@ -36,7 +38,11 @@ class Network:
     @cached_property
     def laplacian(self) -> Sparse | None:
         """The normalized Laplacian of ``adjacency``."""
-        return None if self.adjacency is None else _normalized_laplacian(self.adjacency)
+        if self.adjacency is None:
+            return None
+        from scipy import sparse
+
+        return sparse.csr_array(_native.normalized_laplacian(self.adjacency), self.adjacency.shape)
 
 
 class _Edges(NamedTuple):
@@ -121,18 +127,6 @@ def _symmetric(ends: NDArray[np.intp], weights: NDArray[np.float64], size: int) 
     rows, columns = np.divmod(pairs[starts], size)
     both_ways = (np.concatenate([columns, rows]), np.concatenate([rows, columns]))
     return sparse.csr_array((np.concatenate([weights, weights]), both_ways), shape=(size, size))
-
-
-def _normalized_laplacian(adjacency: Sparse) -> Sparse:
-    from scipy import sparse
-
-    size = adjacency.shape[0]
-    rows = np.repeat(np.arange(size), np.diff(adjacency.indptr))
-    roots = np.sqrt(np.bincount(rows, np.abs(adjacency.data), size))
-    entries = -adjacency.data / (roots[rows] * roots[adjacency.indices])
-    between = sparse.csr_array((entries, adjacency.indices, adjacency.indptr), shape=(size, size))
-    diagonal = ((roots > 0).astype(np.float64), np.arange(size), np.arange(size + 1))
-    return between + sparse.csr_array(diagonal, shape=(size, size))
 
 
 def _describe(counts: dict[str, int], genes: int) -> list[str]:
