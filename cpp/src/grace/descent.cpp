@@ -111,43 +111,64 @@ void WorkingSet<Scalar>::follow_change(const std::vector<double>& from) {
   }
 }
 
-// Sweeps go in random order: on genes that share a factor, any fixed order is many times slower.
+// With far more nonzeros than samples, descent crawls along the directions that leave the fit
+// unchanged, so each sweep starts with momentum from the one before. Sweeps go in random order: on
+// genes that share a factor, any fixed order is many times slower.
 template <class Scalar>
 void WorkingSet<Scalar>::descend_on_columns(double target) {
   const Index count = size();
-  const std::vector<double> start = coefficients;
   std::vector<double> curvatures(count);
+  std::vector<Index> link_starts{0};
+  std::vector<std::pair<std::int32_t, Scalar>> links;  // The network's Hessian among the members.
   for (Index slot = 0; slot < count; ++slot) {
     curvatures[slot] = packed_.col(slot).dot(curved().col(slot)) + ridge(slot);
+    if (penalty_.l_graph != 0) {
+      for_linked_members(slot, [&](Index other, double entry) {
+        links.emplace_back(other, penalty_.l_graph * entry);
+      });
+    }
+    link_starts.push_back(static_cast<Index>(links.size()));
   }
-  // How the residual and the neighbours' pull have changed since the start.
-  by_sample_.setZero();
-  core::Vector pull = core::Vector::Zero(design_.genes);
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), Index{0});
   core::RandomStream random(0, 0);
 
-  for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+  // The change in the coefficients since the start, and the change that it makes to the residual.
+  Eigen::Map<core::Vector> present(coefficients.data(), count);
+  const core::Vector start = present;
+  core::Vector change = core::Vector::Zero(count), last_change = change, step, launch;
+  VectorOf<Scalar> shift = VectorOf<Scalar>::Zero(packed_.rows()), last_shift = shift;
+  double least_worst = INFINITY;
+  for (int sweep = 0, run = 0; sweep < kMaxSweeps; ++sweep) {
     core::checkpoint();
     random.shuffle(order.data(), count);
+    launch = change;
     double worst = 0;
     for (const Index slot : order) {
-      const Index gene = genes[slot];
-      const double old = coefficients[slot];
-      const double slope = slopes[slot] + packed_.col(slot).dot(by_sample_) -
-                           (gene < 0 ? 0 : ridge(slot) * (old - start[slot]) + pull[gene]);
-      const double own = kkt_violation(old, slope, thresholds[slot]);
-      worst = std::max(worst, own);
-      if (own <= kNegligible * target) continue;
-      coefficients[slot] = coordinate_minimum(old, slope, thresholds[slot], curvatures[slot]);
-      const double change = coefficients[slot] - old;
-      subtract_multiple(static_cast<Scalar>(change), &curved()(0, slot), by_sample_.data(),
-                        by_sample_.size());
-      if (gene >= 0 && penalty_.l_graph != 0) {
-        laplacian_.spread(gene, penalty_.l_graph * change, pull);
+      const double old = start[slot] + change[slot];
+      double slope = slopes[slot] + packed_.col(slot).dot(shift) - ridge(slot) * change[slot];
+      for (Index at = link_starts[slot]; at < link_starts[slot + 1]; ++at) {
+        slope -= links[at].second * change[links[at].first];
       }
+      worst = std::max(worst, kkt_violation(old, slope, thresholds[slot]));
+      present[slot] = coordinate_minimum(old, slope, thresholds[slot], curvatures[slot]);
+      if (present[slot] == old) continue;
+      change[slot] = present[slot] - start[slot];
+      subtract_multiple(static_cast<Scalar>(present[slot] - old), &curved()(0, slot), shift.data(),
+                        shift.size());
     }
     if (worst <= target) return;
+
+    // Momentum builds up until a sweep turns against it, or it makes matters clearly worse.
+    least_worst = std::min(least_worst, worst);
+    step = change - last_change;
+    run = step.dot(change - launch) < 0 || worst > 3 * least_worst ? 0 : run + 1;
+    const double momentum = run / (run + 3.0);
+    last_change = change;
+    change += momentum * step;
+    by_sample_ = shift - last_shift;
+    last_shift = shift;
+    shift += static_cast<Scalar>(momentum) * by_sample_;
   }
 }
 

@@ -211,9 +211,10 @@ bool Solver<Scalar>::solve(const Penalty& penalty, double tolerance, Check check
 
   bool converged = false;
   double round_target = target;
-  for (int round = 0; round < max_rounds; ++round) {
+  for (int round = 0, failures = 0; round < max_rounds && failures < 3; ++round) {
     core::checkpoint();
     const bool settled = converge_working_set(round_target);
+    failures += !settled;
     if (find_violators(target, check)) {
       // While violators still wait outside, a precise fit would be wasted.
       round_target = admit_violators() ? std::max(target, 0.1 * set_.violation()) : target;

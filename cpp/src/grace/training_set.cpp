@@ -56,8 +56,7 @@ TrainingSet<Scalar>::TrainingSet(const GraceProblem& problem, IndexView folds, I
                               columns_.rows(), problem.x.cols / problem.copies,
                               problem.copies,  basis_size_ - first_unpenalized_};
   solver_ = std::make_unique<Solver<Scalar>>(design, *loss_, problem.laplacian);
-  core::require(std::isfinite(solver_->slope_bound()),
-                "X or y holds values too large to square");
+  core::require(std::isfinite(solver_->slope_bound()), "X or y holds values too large to square");
   solver_->set_weights(problem.weights);
   path_start_ = solver_->coefficients();
 }

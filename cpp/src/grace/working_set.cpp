@@ -93,12 +93,9 @@ void WorkingSet<Scalar>::fold_penalty(Index first, double l_graph, double l2) {
     if (genes[slot] < 0) continue;
     hessian_(slot, slot) += static_cast<Scalar>(l2 + l_graph * self_edges_[slot]);
     if (l_graph == 0) continue;
-    laplacian_.for_neighbours(genes[slot], [&](Index neighbour, double entry) {
-      for (Index copy = 0; copy < design_.copies; ++copy) {
-        const Index other = slots_[neighbour * design_.copies + copy];
-        if (other < 0 || other > slot) continue;
-        hessian_(slot, other) = hessian_(other, slot) += static_cast<Scalar>(l_graph * entry);
-      }
+    for_linked_members(slot, [&](Index other, double entry) {
+      if (other > slot) return;
+      hessian_(slot, other) = hessian_(other, slot) += static_cast<Scalar>(l_graph * entry);
     });
   }
 }

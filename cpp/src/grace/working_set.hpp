@@ -67,6 +67,18 @@ class WorkingSet {
   }
   const MatrixOf<Scalar>& curved() const { return loss_.least_squares() ? packed_ : curved_; }
 
+  /// Calls visit(other, entry) for each member that the Laplacian joins to this one.
+  template <class Visit>
+  void for_linked_members(Index slot, Visit&& visit) const {
+    if (genes[slot] < 0) return;
+    laplacian_.for_neighbours(genes[slot], [&](Index neighbour, double entry) {
+      for (Index copy = 0; copy < design_.copies; ++copy) {
+        const Index other = slots_[neighbour * design_.copies + copy];
+        if (other >= 0) visit(other, entry);
+      }
+    });
+  }
+
   void curve_from(Index first);
   void update_hessian();
   void fold_penalty(Index first, double l_graph, double l2);
