@@ -112,7 +112,9 @@ def test_group_entropy_is_close_to_that_of_the_best_block_diagonal_matrix():
     best = S.copy()
     for group in np.tile(np.arange(6), 200):
         block = np.ix_(groups == group, groups == group)
-        best[block] = (best[block] + np.linalg.inv(np.linalg.inv(2 * correlation - best)[block])) / 2
+        best[block] = (
+            best[block] + np.linalg.inv(np.linalg.inv(2 * correlation - best)[block])
+        ) / 2
     ours, most = (np.linalg.slogdet(M @ (2 * correlation - M))[1] for M in (S, best))
     assert (most - ours) / 24 < 0.01
 

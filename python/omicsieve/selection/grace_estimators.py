@@ -14,8 +14,11 @@ from . import _native
 from .grace import PAPER_GRID, Floats, curvature, in_order_of, numbers, warn_unconverged
 from .grace_model import GraceModel, Training
 
-# The automatic grids. l_graph and l2 are multiples of what one gene adds to the loss's curvature.
-_L1_STEPS = 50
+# The automatic l1 falls by 25 steps a decade from the largest that matters. It ends at the first of
+# these lengths at which the held-out deviance has turned up, since the fits beyond cost the most.
+_L1_SHARES = np.geomspace(1, 1e-3, 76)
+_L1_LENGTHS = (20, 35, 51, 76)
+# l_graph and l2 are multiples of what one gene adds to the loss's curvature.
 _L_GRAPH_SHARES = np.array([0, 0.03, 0.2, 1])
 _L2_SHARES = np.array([0.003, 0.1])
 
@@ -156,11 +159,8 @@ class GraceCV(GraceModel):
 
     def _automatic(self, name: str, training: Training) -> Floats:
         problem, study = training.problem, training.study
-        samples, genes = problem.x.shape
         if name == "l1":
-            largest = _native.grace_largest_l1(problem, control(self.n_jobs))
-            least = 0.01 if samples < 2 * genes else 0.001
-            return largest * np.geomspace(1, least, _L1_STEPS)
+            return _native.grace_largest_l1(problem, control(self.n_jobs)) * _L1_SHARES
         scale = curvature(study)
         if not self.standardize:
             scale *= problem.x.var(axis=0).mean()
@@ -209,11 +209,16 @@ class GraceCV(GraceModel):
             raise ValueError(f"grid must be auto or paper, not {self.grid!r}")
         training = self._prepare(X, y, covariates)
         l1, l_graph, l2 = (self._penalties(name, training) for name in ("l1", "l_graph", "l2"))
-        l1 = l1[::-1].copy()
+        falling, folds = l1[::-1].copy(), self._folds(training)
         settings = control(self.n_jobs, "Cross-validation")
-        result = _native.grace_cross_validate(
-            training.problem, l1, l_graph, l2, self._folds(training), self.tol, settings
-        )
+        for length in _L1_LENGTHS if self.l1 is None and self.grid == "auto" else [len(falling)]:
+            l1 = falling[:length]
+            result = _native.grace_cross_validate(
+                training.problem, l1, l_graph, l2, folds, self.tol, settings
+            )
+            curve = result["mean_deviance"].reshape(-1, len(l1)).min(axis=0)
+            if length >= len(falling) or (curve.argmin() < length - 5 and curve[-1] > curve[-5]):
+                break
         warn_unconverged(result["unconverged"], self.tol)
         self._keep_fit(training, result, result["best_l1"])
         self.l1_ = float(l1[result["best_l1"]])
