@@ -86,6 +86,9 @@ def settle(
         raise ValueError(f"offset must be 0 or 1, not {offset!r}")
     if offset == 0 and aggregation not in ("quantile", "single"):
         raise ValueError("offset=0 applies only to aggregation='quantile' or 'single'")
+    if aggregation != "quantile" and (quantile, correction) != (0.3, "bh"):
+        name = "quantile" if quantile != 0.3 else "correction"
+        raise ValueError(f"{name} applies only to aggregation='quantile'")
     if copies is not None:
         sets = [whole_number(copies, "copies", MOST_KNOCKOFFS)]
     else:
