@@ -87,7 +87,6 @@ CELLS = [
     Cell("unlogged prostate", 30),
     Cell("unlogged prostate", 8, family="binary"),
     Cell("breast", 30, WEAK, "modules"),
-    Cell("breast", 8, family="survival", fdr=0.2),
     Cell("wide colon", 8),
 ]
 

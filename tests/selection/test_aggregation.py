@@ -59,10 +59,10 @@ def test_quantile_p_values():
 @pytest.mark.parametrize("quantile", [0.5, "adaptive"])
 @pytest.mark.parametrize("correction", ["bh", "by"])
 def test_the_step_up_rules_agree_with_scipy(correction, quantile):
-    options = {"aggregation": "quantile", "draws": 6, "copies": 10, "fdr": 0.2}
-    result = osv.select(
-        STUDY.X, STUDY.y, STUDY.network, quantile=quantile, correction=correction, **options
-    )
+    genes = np.random.default_rng(0).normal(size=(200, 50))
+    study = osv.simulate.plant_effects(genes, genes=35, size=(2, 12))
+    options = {"aggregation": "quantile", "draws": 6, "copies": 5, "fdr": 0.2}
+    result = osv.select(study.X, study.y, quantile=quantile, correction=correction, **options)
     adjusted = false_discovery_control(result.table["p_value"], method=correction)
     assert result.selected
     assert np.array_equal(result.table["selected"], adjusted <= 0.2 + 1e-12)

@@ -18,7 +18,9 @@ def gaussian(samples, correlation, seed=0):
 
 def with_factors(samples, genes, factors, seed=0):
     random = np.random.default_rng(seed)
-    shared = random.standard_normal((samples, factors)) @ random.choice([-1, 1], (factors, genes))
+    loadings = random.standard_normal((factors, genes))
+    loadings /= np.linalg.norm(loadings, axis=0)
+    shared = random.standard_normal((samples, factors)) @ loadings
     return shared + random.standard_normal((samples, genes))
 
 

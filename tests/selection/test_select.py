@@ -109,7 +109,7 @@ def test_a_random_network_is_hardly_trusted():
     [
         {"aggregation": "single", "draws": 1},
         {"covariance": "ledoit_wolf", "separation": "mvr"},
-        {"covariance": X.corr().iloc[::-1, ::-1]},
+        {"covariance": osv.simulate.paper_design(5000, 10, rng=1).X.corr().iloc[::-1, ::-1]},
         {"method": "paper", "penalties": SMALL_GRID, "aggregation": "single", "draws": 1},
         {"method": "paper", "penalties": SMALL_GRID, "quantile": 0.1, "offset": 0},
     ],

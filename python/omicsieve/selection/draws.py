@@ -13,6 +13,7 @@ from omicsieve.runtime import Control, control
 
 from . import _native
 from .grace import PAPER_GRID, Floats, numbers
+from .model import GeneModel
 from .network import match_network
 from .settings import Settings, one_of, whole_number
 
@@ -53,11 +54,10 @@ class Draws(NamedTuple):
 class Drawer:
     """Makes draws on request, each from a random stream of its own, and keeps them."""
 
-    model: _native.KnockoffModel
-    representatives: NDArray[np.intp]  # A gene of each group.
+    model: GeneModel
     outcome: Outcome
     laplacian: Any
-    grid: list[list[float]]
+    grid: dict[str, list[float]] | None
     settings: Settings
     control: Control
     batches: list[Draws] = field(default_factory=list)
@@ -65,17 +65,17 @@ class Drawer:
     def draw(self, copies: list[int]) -> Draws:
         """Add a draw for each entry, with that many knockoffs a gene. Returns all draws so far."""
         statistics, effects, thresholds, trust = _native.knockoff_draws(
-            self.model,
+            self.model.compiled,
             self.outcome,
             self.settings.fdr,
             copies,
             self.settings.rng,
             sum(len(batch.copies) for batch in self.batches),
             self.laplacian,
-            self.grid,
+            [] if self.grid is None else [self.grid[name] for name in ("l1", "l_graph", "l2")],
             self.control,
         )
-        statistics = statistics.T[:, self.representatives]
+        statistics = statistics.T[:, self.model.representatives]
         self.batches.append(Draws(np.array(copies), statistics, effects.T, thresholds, trust))
         return self.draws
 
@@ -85,17 +85,19 @@ class Drawer:
         return Draws(*map(np.concatenate, zip(*self.batches, strict=True)))
 
 
-def penalty_grid(penalties: Any, outcome: Outcome) -> list[list[float]]:
+def penalty_grid(penalties: Any, outcome: Outcome, has_network: bool) -> dict[str, list[float]]:
     """The l1, l_graph and l2 that the paper's draws cross-validate."""
     grid = dict(PAPER_GRID)
     if isinstance(penalties, Mapping):
         for name, values in penalties.items():
             grid[one_of(name, "a key of penalties", grid)] = numbers(values, name, 1)
-    elif one_of(penalties, "penalties, unless it is a mapping,", ["paper", "auto"]) == "auto":
+    elif penalties is not None and one_of(penalties, "penalties", ["paper", "auto"]) == "auto":
         # From the outcome alone: a grid tuned to the real genes would tell them from knockoffs.
         variance = outcome.y.var() if outcome.event is None else outcome.event.mean()
         grid["l1"] = 2 * np.sqrt(len(outcome.y) * variance) * np.geomspace(4, 0.25, 19)
-    return [values.tolist() for values in grid.values()]
+    if not has_network:
+        grid["l_graph"] = np.zeros(1)
+    return {name: values.tolist() for name, values in grid.items()}
 
 
 def knockoff_statistics(

@@ -13,12 +13,30 @@ from omicsieve.runtime import Control
 
 from . import _native
 from .grace import Floats, in_order_of, numbers
+from .result import KnockoffQuality
 from .separation import separation_method
 from .settings import one_of, proportion
 
 AUTO_GROUP_CORRELATION = 0.9
+DIAGNOSTIC_LIMIT = 1.0
 
 Positions = NDArray[np.intp]
+
+
+class GeneModel(NamedTuple):
+    """A compiled model, with what `select` reports of it. The arrays have an entry a gene."""
+
+    compiled: _native.KnockoffModel
+    groups: NDArray[np.int64]
+    twins: NDArray[np.int64]
+    separation: Floats
+    diagnostic: Floats
+    quality: KnockoffQuality
+
+    @property
+    def representatives(self) -> Positions:
+        """The first gene of each group."""
+        return np.unique(self.groups, return_index=True)[1]
 
 
 class ModelOptions(NamedTuple):
@@ -35,6 +53,12 @@ class ModelOptions(NamedTuple):
     def grouped(self) -> bool:
         """Whether groups were given or asked for."""
         return self.groups is not None or self.group_correlation < 1
+
+    def record(self) -> dict[str, str | float | None]:
+        """These options as a result stores them."""
+        found = self.group_correlation if self.grouped else None
+        groups = found if self.groups is None else "given"
+        return {"covariance": self.covariance, "separation": self.separation, "groups": groups}
 
     def take(self, genes: Positions) -> "ModelOptions":
         """The options for the genes at these positions."""
@@ -61,6 +85,20 @@ class ModelOptions(NamedTuple):
             self.groups,
             self.group_correlation,
             control,
+        )
+
+    def examine(
+        self, values: Floats, covariates: Floats, copies: int, control: Control
+    ) -> GeneModel:
+        """Model the columns of ``values``, and judge the model for that many knockoffs a gene."""
+        model = self.fit(values, covariates, control)
+        factors, blocks, largest, groups, twins = model.summary()
+        diagnostic = model.diagnostic(control)
+        quality = KnockoffQuality(
+            self.covariance, factors, blocks, largest, float(diagnostic.mean()), DIAGNOSTIC_LIMIT
+        )
+        return GeneModel(
+            model, groups, twins, model.separation(copies, control), diagnostic, quality
         )
 
 

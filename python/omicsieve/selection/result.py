@@ -58,7 +58,8 @@ class Selection:
         table: A row for each gene, in the order of X. Its columns:
 
             - ``selected``
-            - ``frequency``: the share of draws that selected the gene.
+            - ``frequency``: the share of draws that selected the gene; in a vote, the highest
+              share among the sets of draws.
             - ``statistic``: the mean knockoff statistic, positive where the gene beats its
               knockoffs.
             - ``effect``: the mean shrunken coefficient, in standard deviations of the outcome

@@ -3,23 +3,20 @@
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from omicsieve.io.messages import count, examples
+from omicsieve.io.messages import count
 from omicsieve.io.study import align
 from omicsieve.runtime import control
 
 from .aggregation import AGGREGATIONS
 from .candidates import find_candidates
 from .draws import Drawer, penalty_grid
+from .evidence import gene_table, model_notes, network_use
 from .model import Positions, model_options
 from .network import Network, match_network
-from .result import KnockoffQuality, NetworkUse, Selection
+from .result import Selection
 from .settings import settle, whole_number
-
-DIAGNOSTIC_LIMIT = 1.0
 
 
 def select(
@@ -101,110 +98,59 @@ def select(
     if penalties is not None and not paper:
         raise ValueError("penalties applies only to method='paper'")
     screen = None if screen is None else whole_number(screen, "screen")
-    quiet = control(n_jobs)
-    study = align(y, {"X": X}, covariates, family=family)
-    labels = study.features[0]
     if covariance is None:
         covariance = "ledoit_wolf" if paper else "factor"
-    options = model_options(
-        covariance, separation or ("sdp" if paper else "maxent"), groups, labels
-    )
-    candidates = find_candidates(study, screen, settings.rng, quiet)
-    genes = candidates.genes
-    given_network = match_network(network, labels)
-    tested_network = _among(given_network, genes)
-    grid = penalty_grid(penalties or "paper", candidates.outcome) if paper else []
-    if grid and tested_network.adjacency is None:
-        grid[1] = [0.0]
+    if separation is None:
+        separation = "sdp" if paper else "maxent"
 
-    model = options.take(genes).fit(
-        candidates.values, candidates.covariates, control(n_jobs, "Modelling genes")
+    study = align(y, {"X": X}, covariates, family=family)
+    labels = study.features[0]
+    options = model_options(covariance, separation, groups, labels)
+    candidates = find_candidates(study, screen, settings.rng, control(n_jobs))
+    tested = labels[candidates.genes]
+    whole_network = match_network(network, labels)
+    tested_network = _among(whole_network, candidates.genes)
+    laplacian = tested_network.laplacian
+    grid = penalty_grid(penalties, candidates.outcome, laplacian is not None) if paper else None
+
+    modelling, drawing = control(n_jobs, "Modelling genes"), control(n_jobs, "Drawing knockoffs")
+    model = options.take(candidates.genes).examine(
+        candidates.values, candidates.covariates, settings.copies[0], modelling
     )
-    factors, blocks, largest_block, group_of, twins = model.summary()
-    representatives = np.unique(group_of, return_index=True)[1]
-    drawer = Drawer(
-        model,
-        representatives,
-        candidates.outcome,
-        tested_network.laplacian,
-        grid,
-        settings,
-        control(n_jobs, "Drawing knockoffs"),
-    )
+    drawer = Drawer(model, candidates.outcome, laplacian, grid, settings, drawing)
     verdict = AGGREGATIONS[settings.aggregation](drawer, settings)
-    made, diagnostic = drawer.draws, model.diagnostic(quiet)
+    made = drawer.draws
 
-    def column(values: NDArray[Any], untested: Any = 0) -> NDArray[Any]:
-        filled = np.full(len(labels), untested, values.dtype)
-        filled[genes] = values
-        return filled
-
-    columns = {
-        "selected": column(verdict.selected[group_of]),
-        "frequency": column(verdict.frequency[group_of]),
-        **{
-            name: column(scores[group_of], name == "p_value")
-            for name, scores in verdict.scores.items()
-        },
-        "statistic": column(made.statistics.mean(axis=0)[group_of]),
-        "effect": column(made.effects.mean(axis=0)),
-        "separation": column(model.separation(settings.copies[0], quiet)),
-        "diagnostic": column(diagnostic),
-        **candidates.marginal,
-    }
-    notes = study.notes + candidates.notes + given_network.notes
+    notes = study.notes + candidates.notes + whole_network.notes + model_notes(model, tested)
     guarantee = verdict.guarantee
-    if options.group_names is not None:
-        columns["group"] = options.group_names.to_numpy()[options.groups]
-    elif options.grouped:
-        columns["group"] = labels.to_numpy(object, copy=True)
-        columns["group"][genes] = columns["group"][genes[representatives[group_of]]]
     if options.grouped:
         guarantee += " The FDR counts groups: one is true if any of its genes is."
         notes.append(
-            f"Tested {count(len(representatives), 'group')}, and selected "
-            f"{verdict.selected.sum():,}."
+            f"Selected {verdict.selected.sum():,} of {count(len(verdict.selected), 'group')}."
         )
-    notes += _twin_notes(labels[genes], twins, group_of)
-    quality = KnockoffQuality(
-        options.covariance,
-        factors,
-        blocks,
-        largest_block,
-        float(diagnostic.mean()),
-        DIAGNOSTIC_LIMIT,
-    )
     if paper and not made.statistics.any():
         notes.append("Every fit was empty: the l1 penalties are too large. Try penalties='auto'.")
+    use = None
+    if network is not None:
+        use = network_use(whole_network, tested_network, tested, made.trust.mean())
+    counts = {"genes": len(labels), "genes_tested": len(tested), "imputed": candidates.imputed}
+    inputs = {"outcome": study.outcome_name, "covariates": study.covariate_names}
     return Selection(
-        table=pd.DataFrame(columns, labels.to_flat_index().rename("gene")),
+        table=gene_table(labels, candidates, options, model, made, verdict),
         family=study.family,
         guarantee=guarantee,
         explanation=verdict.explanation,
-        network=None
-        if network is None
-        else _network_use(given_network, tested_network, labels[genes], made.trust.mean()),
-        knockoffs=quality,
+        network=use,
+        knockoffs=model.quality,
         draws=pd.DataFrame(
             {"copies": made.copies, "selected": made.selected.sum(axis=1), "trust": made.trust}
         ),
-        counts=study.counts
-        | {"genes": len(labels), "genes_tested": len(genes), "imputed": candidates.imputed},
+        counts=study.counts | counts,
         notes=notes,
         options=asdict(settings)
-        | {
-            "outcome": study.outcome_name,
-            "covariates": study.covariate_names,
-            "covariance": options.covariance,
-            "separation": options.separation,
-            "groups": "given"
-            if options.groups is not None
-            else options.group_correlation
-            if options.grouped
-            else None,
-            "screen": screen,
-            "penalties": dict(zip(("l1", "l_graph", "l2"), grid, strict=True)) if grid else None,
-        },
+        | inputs
+        | options.record()
+        | {"screen": screen, "penalties": grid},
     )
 
 
@@ -215,30 +161,3 @@ def _among(network: Network, genes: Positions) -> Network:
     adjacency = network.adjacency[genes][:, genes]
     adjacency.sort_indices()
     return Network(adjacency if adjacency.nnz else None)
-
-
-def _network_use(given: Network, tested: Network, labels: pd.Index, trust: float) -> NetworkUse:
-    first, second, weights = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
-    linked = 0
-    if (adjacency := tested.adjacency) is not None:
-        degrees = np.diff(adjacency.indptr)
-        rows = np.repeat(np.arange(len(labels)), degrees)
-        upper = rows < adjacency.indices
-        first, second, weights = rows[upper], adjacency.indices[upper], adjacency.data[upper]
-        linked = int(np.count_nonzero(degrees))
-    edges = pd.DataFrame({"gene_a": labels[first], "gene_b": labels[second], "weight": weights})
-    return NetworkUse(edges, linked, given.counts["edges_given"], float(trust))
-
-
-def _twin_notes(labels: pd.Index, twins: NDArray[np.int64], groups: NDArray[np.int64]) -> list[str]:
-    """Name the near-identical genes that are not in one group."""
-    split = np.flatnonzero((twins >= 0) & (groups[twins] != groups))
-    if len(split) == 0:
-        return []
-    pairs = sorted({(min(gene, twins[gene]), max(gene, twins[gene])) for gene in split})
-    named = "; ".join(f"{examples([labels[a]])} and {examples([labels[b]])}" for a, b in pairs[:5])
-    return [
-        f"{len(split):,} genes have a near-identical twin (correlation above 0.99), so neither is "
-        f"likely to be selected: {named}{'; ...' if len(pairs) > 5 else ''}. groups='auto' tests "
-        "them together."
-    ]
