@@ -19,6 +19,8 @@ def number(value: Any) -> str:
     if isinstance(value, Real):
         if math.isnan(value):
             return "–"
+        if 100 <= abs(float(value)) < 1e9:
+            return f"{value:,.0f}"
         return f"{value:.1e}" if 0 < abs(float(value)) < 1e-3 else f"{value:.3g}"
     return str(value)
 

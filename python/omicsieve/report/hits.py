@@ -1,5 +1,7 @@
 """Which genes a result of either half tested, and which it found."""
 
+import os
+import re
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,18 @@ def check_result(result: Any) -> Selection | ScanResult:
     if not isinstance(result, Selection | ScanResult):
         raise ValueError(f"a result of select or scan is needed, not {type(result).__name__}")
     return result
+
+
+def second_vote(result: Selection) -> bool:
+    """Whether a selection went on to draws with more knockoffs than it was asked for."""
+    return bool(result.draws["copies"].max() > max(result.options["copies"]))
+
+
+def layer_names(result: ScanResult) -> list[str]:
+    """The layers' names without the words that they all start with, as one study's files do."""
+    shared = re.match(r"(.*[_ .-])?", os.path.commonprefix(result.layers))
+    names = [name[shared.end() if shared else 0 :] for name in result.layers]
+    return names if len(names) > 1 and min(map(len, names)) > 2 else result.layers
 
 
 def gene_columns(result: ScanResult) -> list[str]:

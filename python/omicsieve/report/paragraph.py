@@ -8,7 +8,7 @@ from ..association.scan_result import ScanResult
 from ..io.messages import count
 from ..selection.result import Selection
 from .blocks import name_some
-from .hits import check_result, unit_of
+from .hits import check_result, second_vote, unit_of
 
 _REFERENCES = {
     "grace_ako": "Tian P, Hu Y, Liu Z, et al. Grace-AKO: a novel and stable knockoff filter for "
@@ -122,10 +122,10 @@ def _selection(result: Selection) -> list[str]:
     if "group" in result.table:
         sentences.append("Genes were selected in groups, and the error rate counts groups.")
     sentences += [_knockoffs(result), _fit(result), _aggregation(options)]
-    if result.draws["copies"].max() > max(options["copies"]):
+    if second_vote(result):
         sentences.append(
-            "The draws with the most knockoffs, which can select fewer genes, were made because "
-            "the others selected none."
+            "That selected no gene, so the draws with the most knockoffs, which can select fewer "
+            "genes, were added, and a gene needed more than two thirds of them."
         )
     if options.get("offset") == 0:
         sentences.append("The filter's offset was 0, which does not control that rate.")

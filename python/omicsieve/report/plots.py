@@ -41,7 +41,7 @@ _KINDS: dict[str, dict[str, Any]] = {
     "ScanResult": {
         "manhattan": scan_plots.manhattan,
         "qq": scan_plots.qq,
-        "genes": scan_plots.genes,
+        "genes": scan_plots.driving_genes,
         "variance": scan_plots.variance,
         "samples": scan_plots.samples,
         "enrichment": _enrichment,

@@ -4,7 +4,7 @@ from ..association.scan_result import ScanResult
 from ..io.messages import count
 from .blocks import Findings, Listing, Panel, Section, name_some, number, p_value
 from .figures import FULL, image, rows_height
-from .hits import SIGNIFICANCE, gene_columns, significant, unit_of
+from .hits import SIGNIFICANCE, gene_columns, layer_names, significant, unit_of
 from .scan_plots import downweighted
 
 _MAX_ROWS = 15
@@ -13,11 +13,11 @@ _HIGH_INFLATION = 1.5
 
 def _hits(result: ScanResult, found: bool) -> Section:
     unit, genes = unit_of(result), gene_columns(result)
-    dots = f"A coloured dot is the gene's best listed {unit}; a grey one is the gene alone."
+    dots = f"A blue dot is the gene's best listed {unit}; a grey one is the gene alone."
     if len(genes) == 1:
-        dots = "The coloured ones are listed."
+        dots = "The blue ones are listed."
     elif unit == "gene":
-        dots = "A coloured dot is a listed test across the layers; a grey one is one layer alone."
+        dots = "A blue dot is a listed test across the layers; a grey one is one layer alone."
     caption = f"Genes in the order of their files. {dots} The dashed line is the Bonferroni limit."
     overview = Panel("All genes", image(result, "manhattan", FULL), caption, wide=True)
     rows = result.table.dropna(subset="p").head(_MAX_ROWS)
@@ -33,7 +33,7 @@ def _hits(result: ScanResult, found: bool) -> Section:
         rows = rows.merge(
             result.components[[*genes, "composite_p"]].drop_duplicates(genes), how="left"
         )
-    columns = dict(zip(genes, result.layers, strict=True)) | {
+    columns = dict(zip(genes, layer_names(result), strict=True)) | {
         "p": "p",
         "p_bh": "BH-adjusted",
         "p_bonferroni": "Bonferroni",
@@ -117,7 +117,7 @@ def describe_scan(result: ScanResult) -> Findings:
     at_least = "At least " if result.truncated and len(hits) == result.table["p"].count() else ""
     drivers = result.genes[result.genes["drives"]]
     named = [
-        f"{gene} ({result.layers[layer - 1]})"
+        f"{gene} ({layer_names(result)[layer - 1]})"
         for gene, layer in zip(drivers["gene"], drivers["layer"], strict=True)
     ]
     lead = ""
@@ -131,8 +131,8 @@ def describe_scan(result: ScanResult) -> Findings:
     if not found:
         max_p = result.options["max_p"]
         lead += (
-            f"{result.table['p'].count():,} tests have p ≤ {max_p:g}, where chance alone would "
-            f"give about {max_p * result.n_tests:,.1f}."
+            f"Tests with p ≤ {max_p:g}: {result.table['p'].count():,}, where chance alone would "
+            f"give about {number(max_p * result.n_tests)}."
         )
     warnings = []
     if result.inflation > _HIGH_INFLATION and found:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from ..association.scan_result import ScanResult
 from . import style
-from .hits import SIGNIFICANCE, gene_columns, unit_of
+from .hits import SIGNIFICANCE, gene_columns, layer_names, unit_of
 from .style import BLUE, GREY, PALETTE, RED
 
 _MANY_GENES = 0.2  # the share of a layer's genes that down-weight a sample worth showing
@@ -22,23 +22,23 @@ def manhattan(result: ScanResult, ax: Axes, *, top: int = 12) -> None:
         at + 0.04 + 0.92 * (genes["position"] + 0.5) / (genes["position"].max() + 1)
         for at, genes in enumerate(layers)
     ]
-    for genes, place, color in zip(layers, places, PALETTE, strict=False):
-        style.dots(ax, place, genes["marginal_neg_log10_p"], GREY)
-        style.dots(ax, place, genes["best_neg_log10_p"], color, 5)
+    genes = result.genes.assign(place=pd.concat(places))
+    style.dots(ax, genes["place"], genes["marginal_neg_log10_p"], GREY)
+    style.dots(ax, genes["place"], genes["best_neg_log10_p"], BLUE, 5)
     ax.axhline(-np.log10(SIGNIFICANCE / max(result.n_tests, 1)), **style.GUIDE)
-    ax.set_xticks(np.arange(len(layers)) + 0.5, map(style.short, result.layers), parse_math=False)
+    titles = [style.short(name, 36) for name in layer_names(result)]
+    ax.set_xticks(np.arange(len(layers)) + 0.5, titles, parse_math=False)
     ax.tick_params(axis="x", length=0)
     for border in range(1, len(layers)):
         ax.axvline(border, color=GREY, linewidth=0.6)
     ax.margins(y=0.1)
     ax.set(xlim=(0, len(layers)), ylim=(0, None), ylabel=style.LOG_P)
-    listed = result.genes.assign(place=pd.concat(places)).dropna(subset="best_neg_log10_p")
-    listed = listed.sort_values(["drives", "best_neg_log10_p"], ascending=False)
-    named = listed.groupby("layer").head(max(top // len(layers), 1))
-    style.name_points(ax, named["place"], named["best_neg_log10_p"], named["gene"])
+    height = "best_neg_log10_p" if genes["hits"].any() else "marginal_neg_log10_p"
+    named = genes.dropna(subset=height).sort_values(["drives", height], ascending=False)
+    named = named.groupby("layer").head(max(top // len(layers), 1))
+    style.name_points(ax, named["place"], named[height], named["gene"])
     if len(layers) > 1:
-        best = (f"best test: {name}" for name in result.layers)
-        style.key(ax, dict(zip(best, PALETTE, strict=False)) | {"gene alone": GREY})
+        style.key(ax, {"best listed test": BLUE, "gene alone": GREY})
 
 
 def qq(result: ScanResult, ax: Axes) -> None:
@@ -58,7 +58,7 @@ def qq(result: ScanResult, ax: Axes) -> None:
     ax.set(xlabel=f"Expected {style.LOG_P}", ylabel=f"Observed {style.LOG_P}")
 
 
-def genes(result: ScanResult, ax: Axes, *, top: int = 15) -> None:
+def driving_genes(result: ScanResult, ax: Axes, *, top: int = 15) -> None:
     """The genes that occur in most hits, marking those that explain them alone."""
     leading = result.genes[result.genes["hits"] > 0]
     leading = leading.sort_values(["hits", "best_neg_log10_p"], ascending=False).head(top)
@@ -66,7 +66,7 @@ def genes(result: ScanResult, ax: Axes, *, top: int = 15) -> None:
         style.say_instead(ax, "No test reached the reporting threshold.")
         return
     names = [
-        f"{style.short(gene, 14)} ({result.layers[layer - 1]})"
+        f"{style.short(gene, 14)} ({layer_names(result)[layer - 1]})"
         for gene, layer in zip(leading["gene"], leading["layer"], strict=True)
     ]
     style.name_rows(ax, names, 28)
@@ -93,7 +93,9 @@ def variance(result: ScanResult, ax: Axes, *, top: int = 12) -> None:
         style.bars(ax, shares, color, left)
         left = left + shares
     ax.set(xlim=(0, 1), xlabel="Share of the outcome's variance")
-    titles = {str(at): f"{at}: {style.short(name, 14)}" for at, name in enumerate(result.layers, 1)}
+    titles = {
+        str(at): f"{at}: {style.short(name, 14)}" for at, name in enumerate(layer_names(result), 1)
+    }
     style.key(ax, {titles.get(part, part.replace("x", "×")): colors[part] for part in colors}, 8)
 
 
@@ -125,7 +127,8 @@ def samples(result: ScanResult, ax: Axes, *, top: int = 15) -> None:
                 va="center",
                 fontsize="small",
             )
-    names = [style.short(name, 12) for name in (*result.layers, "outcome")]
+    names = [style.short(name, 12) for name in (*layer_names(result), "outcome")]
     ax.set_xticks(range(len(names)), names, parse_math=False, fontsize="small")
+    ax.set_ylim(len(doubt) - 0.5, min(-0.5, len(doubt) - 8.5))  # a few rows keep their height
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

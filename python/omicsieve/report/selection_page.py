@@ -47,7 +47,7 @@ def _genes(result: Selection) -> Section:
     if not rows["frequency"].any():
         return section
     height = rows_height(len(leading_genes(result, None)))
-    vote = " A gene needs more than half (dashed line)." * (result.options["aggregation"] == "vote")
+    vote = " The dashed line is the majority needed." * (result.options["aggregation"] == "vote")
     section.panels = [
         Panel(
             "Selection frequency",

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from ..selection.result import Selection
 from . import style
+from .hits import SIGNIFICANCE, second_vote
 from .style import BLUE, GREY, RED
 
 DIRECTIONS = {
@@ -42,7 +43,7 @@ def frequency(result: Selection, ax: Axes, *, top: int | None = None) -> None:
     style.name_rows(ax, genes.index)
     style.bars(ax, genes["frequency"], gene_colors(genes))
     if result.options["aggregation"] == "vote":
-        ax.axvline(0.5, **style.GUIDE)
+        ax.axvline(2 / 3 if second_vote(result) else 0.5, **style.GUIDE)
     ax.set(xlim=(0, 1), xlabel="Share of draws that selected the gene")
     direction_key(result, ax)
 
@@ -67,7 +68,7 @@ def marginal(result: Selection, ax: Axes, *, top: int = 12) -> None:
         style.dots(
             ax, genes["correlation"][colors == color], genes["height"][colors == color], color, size
         )
-    ax.axhline(-np.log10(0.05 / len(genes)), **style.GUIDE)
+    ax.axhline(-np.log10(SIGNIFICANCE / len(genes)), **style.GUIDE)
     ax.margins(0.08)
     named = genes.sort_values(["selected", "height"], ascending=False).head(top)
     style.name_points(ax, named["correlation"], named["height"], named.index)

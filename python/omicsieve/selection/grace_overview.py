@@ -18,7 +18,7 @@ from .grace import Floats, Problem, curvature
 from .network import match_network
 
 _FOLDS = 5
-_L1_SHARES = np.geomspace(1, 0.03, 20)
+_L1_STEPS = 20
 _L_GRAPH_SHARE = 0.03
 _L2_SHARE = 0.03
 _TOL = 1e-2
@@ -57,7 +57,9 @@ def grace_overview(
         laplacian,
         np.where(varies, 1, np.inf),
     )
-    l1 = _native.grace_largest_l1(problem, control(n_jobs)) * _L1_SHARES
+    # With many more genes than samples, the path overfits sooner.
+    least = 0.1 if values.shape[1] > 10 * len(values) else 0.03
+    l1 = _native.grace_largest_l1(problem, control(n_jobs)) * np.geomspace(1, least, _L1_STEPS)
     l_graph = curvature(study) * _L_GRAPH_SHARE * (laplacian is not None)
     l2 = curvature(study) * _L2_SHARE
     folds = _native.grace_folds(problem, _FOLDS, rng)
