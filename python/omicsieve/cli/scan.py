@@ -114,7 +114,7 @@ def scan(
     if folder.finished:
         return folder.show_again()
 
-    sets = gene_sets and osv.io.read_gene_sets(gene_sets)
+    sets = osv.io.read_gene_sets(gene_sets) if gene_sets else None
     chosen = tuples and osv.io.read_gene_tuples(tuples, len(layer))
     traits = osv.read_phenotypes(*tables, decimal=decimal)
     y = columns.outcome(traits, outcome, log_outcome, log_offset)

@@ -91,7 +91,7 @@ def select(
     if folder.finished:
         return folder.show_again()
 
-    sets = gene_sets and osv.io.read_gene_sets(gene_sets)
+    sets = osv.io.read_gene_sets(gene_sets) if gene_sets else None
     edges = network and osv.read_network(network, min_score=min_score, id_map=id_map)
     traits = osv.read_phenotypes(*tables, decimal=decimal)
     values = columns.outcome(traits, outcome, log_outcome, log_offset)

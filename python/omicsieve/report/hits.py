@@ -27,7 +27,7 @@ def second_vote(result: Selection) -> bool:
 
 def layer_names(result: ScanResult) -> list[str]:
     """The layers' names without the words that they all start with, as one study's files do."""
-    shared = re.match(r"(.*[_ .-])?", os.path.commonprefix(result.layers))
+    shared = re.match(r"(.*[_ .-])?", os.path.commonprefix(result.layers))  # noqa: RUF071
     names = [name[shared.end() if shared else 0 :] for name in result.layers]
     return names if len(names) > 1 and min(map(len, names)) > 2 else result.layers
 

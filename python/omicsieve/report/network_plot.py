@@ -76,7 +76,7 @@ def network(result: Selection, ax: Axes, *, top: int = MAX_GENES) -> None:
     points, selected = _layout(inside), selected[shown]
     ends = np.column_stack(sparse.triu(inside).nonzero())
     both = selected[ends].all(axis=1)
-    colors = np.where(both, "#6E7781", "#D8DCE1")
+    colors = np.where(both, "#A5ADB7", "#D8DCE1")
     ax.add_collection(LineCollection(list(points[ends]), colors=colors, linewidths=0.9, zorder=1))
     ax.scatter(
         points[:, 0],

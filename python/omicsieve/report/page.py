@@ -33,7 +33,8 @@ def _gene_sets(result: Any, gene_sets: GeneSets) -> Section:
     if sets.empty:
         return Section("Gene sets", [f"{text} None holds a gene that was found."])
     enriched = (table["p_bh"] <= SIGNIFICANCE).sum()
-    text += f" Enriched at a false discovery rate of {SIGNIFICANCE}: {enriched or 'none'}."
+    verdict = f"{enriched} sets are" if enriched > 1 else f"{'One' if enriched else 'No'} set is"
+    text = f"{verdict} enriched at a false discovery rate of {SIGNIFICANCE}. {text}"
     caption = "Hypergeometric tests against the genes tested, which treat genes as independent."
     listing = Listing.of(sets, _SET_COLUMNS, {"gene_set", "genes"}, caption)
     return Section("Gene sets", [text], [], listing)

@@ -36,8 +36,8 @@ def _genes(result: Selection) -> Section:
     section = Section("Selected genes" if chosen else "Nearest misses")
     section.listing = Listing.of(rows, _COLUMNS, {"gene", "group"}, caption)
     if not chosen:
-        alone = result.table["marginal_p"].dropna().sort_values()
-        alone = alone[alone <= SIGNIFICANCE / max(len(alone), 1)].index.tolist()
+        p_values = result.table["marginal_p"].dropna().sort_values()
+        alone = p_values[p_values <= SIGNIFICANCE / max(len(p_values), 1)].index.tolist()
         section.text.append(
             f"Taken one at a time, {count(len(alone), 'gene')} would pass Bonferroni "
             f"({name_some(alone, 5)}), but none stands out once the others are allowed for."
@@ -46,7 +46,10 @@ def _genes(result: Selection) -> Section:
         )
     if not rows["frequency"].any():
         return section
-    height = rows_height(len(leading_genes(result, None)))
+    drawn = len(leading_genes(result, None))
+    height = rows_height(drawn)
+    if drawn < chosen:
+        section.text.append(f"The plots show the first {drawn} of the {chosen:,} selected genes.")
     vote = " The dashed line is the majority needed." * (result.options["aggregation"] == "vote")
     section.panels = [
         Panel(
