@@ -36,9 +36,14 @@ Block make_block(std::vector<Index> genes, Dense correlation) {
   return {std::move(genes), std::move(correlation), std::move(precision)};
 }
 
+/// Estimating it and solving for its s hold about eight such matrices at once.
+void require_block(Index size) {
+  core::require_memory(64 * std::pow(size, 2),
+                       "a dense covariance of " + std::to_string(size) + " genes");
+}
+
 std::vector<Index> all_genes(Index count) {
-  core::require_memory(64 * std::pow(count, 2),
-                       "a dense covariance of " + std::to_string(count) + " genes");
+  require_block(count);
   std::vector<Index> genes(count);
   std::iota(genes.begin(), genes.end(), 0);
   return genes;
@@ -101,6 +106,9 @@ double chance_correlation(Index rows, Index genes) {
 
 std::vector<Block> estimate_blocks(core::ConstDenseFRef columns, const Labels& sets) {
   const std::vector<std::vector<Index>> genes = members(sets);
+  for (const std::vector<Index>& set : genes) {
+    if (static_cast<Index>(set.size()) > kLargestBlock) require_block(set.size());
+  }
   std::vector<Block> blocks(genes.size());
   core::parallel_for(blocks.size(), [&](Index at) {
     if (genes[at].size() == 1) {
