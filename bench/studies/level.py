@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import omicsieve as osv
+from bench.studies import component_level
 from bench.studies.common import mean_and_error, parser, print_table
 from bench.studies.rare_events import Array, NullDesign, Outcome, batch_rates
 from omicsieve.io.genotypes import group_variants, read_genotypes
@@ -181,12 +182,13 @@ def main() -> None:
     far, near, many, fewer = (0.05, 1e-3, 1e-5), (0.05, 1e-3), (80, 50_000), (30, 4_000)
     report("Overall test", simulated_cells(False), far, many, arguments)
     report("Overall test, further designs", further_cells(), far, many, arguments)
-    if arguments.data:
-        cohorts = read_cohorts(arguments.data)
+    cohorts = read_cohorts(arguments.data) if arguments.data else {}
+    if cohorts:
         report("Overall test, real data", real_cells(cohorts), far, many, arguments)
         cells = confounded_cells(cohorts["Tumour triplets"])
         report("Overall test, confounded", cells, near, (100, 1_200), arguments)
     report("Marginal test", simulated_cells(True), near, fewer, arguments)
+    component_level.report(arguments, cohorts)
 
 
 if __name__ == "__main__":

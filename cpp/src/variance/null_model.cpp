@@ -89,15 +89,19 @@ Vector fit_robustly(const Dense& basis, Vector& residuals) {
   return loss.weights(residuals.array().abs());
 }
 
-// The fitted probabilities of a logistic regression. A ridge worth a sample or so for each
-// coefficient keeps them from 0 and 1 when the covariates separate the classes.
+ArrayXd probabilities(double share, const ArrayXd& log_odds_ratios) {
+  return 1 / (1 + (1 - share) / share * (-log_odds_ratios).exp());
+}
+
+// Each sample's log odds ratio to the share of cases, by logistic regression. A ridge worth a
+// sample or so for each coefficient keeps them from 0 and 1 when the covariates separate the
+// classes.
 ArrayXd logistic_fit(const Dense& basis, const ArrayXd& cases) {
   const double share = cases.mean();
   const double ridge = 1.0 / static_cast<double>(basis.rows());
   Vector coefficients = Vector::Zero(basis.cols());
-  ArrayXd fitted;
   for (int step = 0; step < most_steps; ++step) {
-    fitted = 1 / (1 + (1 - share) / share * (-(basis * coefficients).array()).exp());
+    const ArrayXd fitted = probabilities(share, basis * coefficients);
     const Vector gradient =
         basis.transpose() * (cases - fitted).matrix().eval() - ridge * coefficients;
     const Vector change = weighted_solve(basis, fitted * (1 - fitted), ridge, gradient);
@@ -107,7 +111,45 @@ ArrayXd logistic_fit(const Dense& basis, const ArrayXd& cases) {
     if (length <= tolerance) break;
     coefficients += std::min(1.0, longest / length) * change;
   }
-  return fitted;
+  return basis * coefficients;
+}
+
+// Scores of unit length, from residuals that are already divided by the scales.
+Vector unit_scores(const NullModel& null, const Vector& residuals) {
+  const Vector scores = off_basis(null.basis, residuals);
+  return scores / (null.scales.size() ? scores.cwiseProduct(null.scales) : scores).norm();
+}
+
+void fit_binary(NullModel& null, const ArrayXd& cases) {
+  const double share = cases.mean();
+  const ArrayXd effects = logistic_fit(null.basis, cases);
+  const ArrayXd fitted = probabilities(share, effects);
+  Vector residuals = off_basis(null.basis, cases - fitted);
+
+  // The variances follow the covariates' effects only as far as these exceed chance (James and
+  // Stein's factor), so that idle covariates leave the samples exchangeable.
+  const double deviance =
+      2 * (cases > 0).select(fitted / share, (1 - fitted) / (1 - share)).log().sum();
+  const auto by_chance = static_cast<double>(null.basis.cols());
+  const double trust = deviance > by_chance ? 1 - by_chance / deviance : 0;
+  const ArrayXd chances = probabilities(share, trust * effects);
+  const ArrayXd variances = chances * (1 - chances);
+  if (trust > 0) {
+    constexpr double least_variance = 0.02;
+    const ArrayXd relative = (variances / variances.mean()).max(least_variance);
+    null.scales = (relative / relative.mean()).sqrt();
+    null.basis = core::orthonormal_basis(null.scales.asDiagonal() * null.basis);
+    residuals.array() /= null.scales.array();
+  }
+  null.scores = unit_scores(null, residuals);
+  null.uses_diagonal = false;
+
+  // Moments are those of two classes as unequal as they are where the variance lies.
+  const double minority = (variances * chances.min(1 - chances)).sum() / variances.sum();
+  Vector classes = Vector::Zero(cases.size());
+  classes.head(std::max<Index>(1, std::lround(minority * double(cases.size())))).setOnes();
+  classes.array() -= classes.mean();
+  null.moment_weights = permutation_weights(classes.normalized(), null.freedom(), false);
 }
 
 }  // namespace
@@ -138,12 +180,11 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   if (method == Method::robust) {
     const kernels::OrderStatistics order(y);
     if (order.levels() == 2) {
-      const ArrayXd cases = (y.array() == order.highest()).cast<double>();
-      residuals = cases - logistic_fit(null.basis, cases);
-      null.uses_diagonal = false;
-    } else if (!order.is_coarse()) {
-      null.weights = fit_robustly(null.basis, residuals);
+      for (Index i = 0; i < samples; ++i) null.kept.push_back(i);
+      fit_binary(null, (y.array() == order.highest()).cast<double>());
+      return null;
     }
+    if (!order.is_coarse()) null.weights = fit_robustly(null.basis, residuals);
   }
 
   for (Index i = 0; i < samples; ++i) {
@@ -158,15 +199,16 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   require(null.scores.norm() > 1e-10 * centred.norm(),
           "the covariates explain all of the outcome y but for its outliers");
   null.scores.normalize();
-  null.moment_weights = method == Method::robust ? permutation_weights(null.scores, null.freedom())
-                                                 : spherical_weights(null.freedom());
+  null.moment_weights = method == Method::robust
+                            ? permutation_weights(null.scores, null.freedom(), true)
+                            : spherical_weights(null.freedom());
   return null;
 }
 
 Vector permuted_scores(const NullModel& null, core::RandomStream stream) {
   Vector scores = null.scores;
   stream.shuffle(scores.data(), scores.size());
-  return off_basis(null.basis, scores).normalized();
+  return unit_scores(null, scores);
 }
 
 }  // namespace omicsieve::variance
@@ -180,6 +222,7 @@ OutcomeScores outcome_scores(VectorView y, MatrixView covariates, Method method)
       variance::fit_null_model(core::to_vector(y), core::to_dense(covariates), method);
   core::Vector scores = core::Vector::Zero(y.size);
   for (Index k = 0; k < null.size(); ++k) scores[null.kept[k]] = null.scores[k];
+  if (null.scales.size()) scores.array() *= null.scales.array();
   return {core::to_values(scores), core::to_values(null.weights)};
 }
 

@@ -21,8 +21,8 @@ class ScanResult:
         genes: A row for each testable gene of each layer, the strongest first: ``layer`` (from 1),
             ``gene``, ``position`` (in its layer), ``features``, ``kernel``, ``downweighted``
             (samples), ``marginal_p`` and ``marginal_neg_log10_p`` (the gene alone), ``tests``,
-            ``hits``, ``best_p``, ``best_neg_log10_p`` and ``drives`` (the gene alone explains its
-            hits).
+            ``hits``, ``best_p``, ``best_neg_log10_p`` and ``drives`` (it is significant by itself,
+            so its hits say little about its partners).
         components: The first rows of ``table`` in detail: the genes, ``overall_p``,
             ``composite_p``, and ``variance_<c>`` and ``share_<c>`` for ``noise`` and each component
             (``1``, ..., ``1x2x3``).
@@ -86,10 +86,10 @@ class ScanResult:
         if len(hits):
             shown = hits.head(_SHOWN).drop(columns="status")
             lines.append(shown.to_string(index=False, float_format="{:.3g}".format))
-        drivers = self.genes[self.genes["drives"]].head(_SHOWN)
+        drivers = self.genes[self.genes["drives"]].nlargest(_SHOWN, "hits")
         if len(drivers):
             named = (f"{row.gene} ({self.layers[row.layer - 1]})" for row in drivers.itertuples())
-            lines.append(f"Genes that alone explain their hits: {', '.join(named)}")
+            lines.append(f"Significant alone, and so in many hits: {', '.join(named)}")
         return "\n".join(lines + self.notes)
 
     def __repr__(self) -> str:

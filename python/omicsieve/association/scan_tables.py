@@ -12,9 +12,6 @@ from omicsieve.association.scan_job import Arrays, ScanJob
 
 Floats = NDArray[np.float64]
 
-# A gene drives its hits if it reaches this share of their median -log p by itself.
-_DRIVING_SHARE = 0.75
-
 
 def _p_columns(log_p: Floats, prefix: str = "") -> dict[str, Floats]:
     return {f"{prefix}p": np.exp(log_p), f"{prefix}neg_log10_p": 0 - log_p / np.log(10)}
@@ -95,13 +92,11 @@ def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
         listed = job.tuples + firsts[:-1]
         tests = np.bincount(listed[testable[listed].all(axis=1)].ravel(), minlength=total)
 
-    # Hits come by rising p, so a stable sort by gene keeps each gene's hits in that order.
     members = (found["tuples"].reshape(-1, len(job.layers)) + firsts[:-1]).ravel()
-    log_p = np.repeat(found["log_p"], len(job.layers))[np.argsort(members, kind="stable")]
-    log_p = np.append(log_p, np.nan)
-    hits = np.bincount(members, minlength=total)
-    starts = np.where(hits > 0, np.cumsum(hits) - hits, -1)
-    best, middle = log_p[starts], log_p[starts + hits // 2]
+    hits, best = np.bincount(members, minlength=total), np.full(total, np.nan)
+    np.fmin.at(best, members, np.repeat(found["log_p"], len(job.layers)))
+    # Such a gene makes a hit of most of its tuples, whatever its partners are.
+    is_hit_alone = marginal <= np.log(min(job.settings.max_p, 0.05 / total))
     columns = labels | {
         "position": np.arange(total) - firsts[layer],
         **{name: genes[name] for name in ("features", "kernel", "downweighted")},
@@ -109,7 +104,7 @@ def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
         "tests": tests,
         "hits": hits,
         **_p_columns(best, "best_"),
-        "drives": (marginal <= _DRIVING_SHARE * middle) & (len(job.layers) > 1),
+        "drives": is_hit_alone & (hits > 0) & (len(job.layers) > 1),
     }
     order = np.lexsort((marginal, -hits, best))
     order = order[testable[order]]
