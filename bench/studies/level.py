@@ -139,7 +139,9 @@ def real_cells(cohorts: dict[str, Cohort]) -> Iterator[Cell]:
     for name, cohort in cohorts.items():
         for outcome in OUTCOMES:
             maker = partial(independent, partial(from_cohort, cohort), outcome)
-            yield from ((f"{name}, {outcome}", n, maker) for n in (*SIZES[:2], len(cohort[0][0])))
+            is_main = outcome != "lognormal y" and "expression" not in name
+            sizes = (*SIZES[:2], len(cohort[0][0])) if is_main else SIZES[:2]
+            yield from ((f"{name}, {outcome}", n, maker) for n in sizes)
 
 
 def confounded_cells(cohort: Cohort) -> Iterator[Cell]:
@@ -179,14 +181,14 @@ def main() -> None:
     options.add_argument("--match", default="", help="only rows whose table or name holds this")
     options.add_argument("--batches", type=int, default=BATCHES)
     arguments = options.parse_args()
-    far, near, many, fewer = (0.05, 1e-3, 1e-5), (0.05, 1e-3), (80, 50_000), (30, 4_000)
+    far, near, many, fewer = (0.05, 1e-3, 1e-5), (0.05, 1e-3), (40, 50_000), (20, 5_000)
     report("Overall test", simulated_cells(False), far, many, arguments)
     report("Overall test, further designs", further_cells(), far, many, arguments)
     cohorts = read_cohorts(arguments.data) if arguments.data else {}
     if cohorts:
         report("Overall test, real data", real_cells(cohorts), far, many, arguments)
         cells = confounded_cells(cohorts["Tumour triplets"])
-        report("Overall test, confounded", cells, near, (100, 1_200), arguments)
+        report("Overall test, confounded", cells, near, (80, 1_000), arguments)
     report("Marginal test", simulated_cells(True), near, fewer, arguments)
     component_level.report(arguments, cohorts)
 

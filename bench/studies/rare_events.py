@@ -19,7 +19,7 @@ Array = NDArray[np.float64]
 Outcome = tuple[Array, Array]
 
 _STAND_IN_RANK = 24
-_ALWAYS_RUN = 24  # the c above
+_ALWAYS_RUN = 12  # the c above
 
 
 @dataclass
@@ -73,7 +73,7 @@ def batch_rates(
 ) -> Array:
     """The rate at each level, over its nominal one, among ``tuples`` x ``outcomes`` null tests."""
     genes = [design.genes() for _ in range(tuples)]
-    drawn = [design.outcome() for _ in range(outcomes if design.groups is None else 200)]
+    drawn = [design.outcome() for _ in range(outcomes if design.groups is None else 100)]
     distinct = np.array([outcome_scores(*outcome).values for outcome in drawn], np.float32)
     sources = np.arange(outcomes) % len(drawn)
     orders = _orders(design, outcomes, distinct.shape[1], rng)

@@ -33,7 +33,7 @@ def test_robust_matches_moments_by_enumeration(layers, binary):
     # An order of the outcome that is in the upper tail, but not at its end.
     shuffled = rng.permuted(np.tile(y - y.mean(), (100, 1)), axis=1)
     y = shuffled[np.argsort(np.einsum("ij,ij->i", shuffled @ form, shuffled))[88]]
-    expected = oracle.robust_p(form, outcome_scores(y).values)
+    expected = oracle.robust_p(form, outcome_scores(y).values, binary)
     assert osv.kernel_test(y, views).overall_p == pytest.approx(expected, rel=2e-3)
 
 

@@ -76,7 +76,7 @@ def pearson_tail(moments, value):
     return 1 - np.interp(z, grid, mass) / mass[-1]
 
 
-def robust_p(form, scores):
+def robust_p(form, scores, binary):
     """For at most nine samples, and a statistic above its mean."""
     shuffled = np.array(list(permutations(scores)))
     statistics = np.einsum("ij,ij->i", shuffled @ form, shuffled)
@@ -90,5 +90,6 @@ def robust_p(form, scores):
     same_depth = optimize.brentq(
         lambda at: pearson_tail(spherical, at) - permuted, -value, 9 * value
     )
-    corrected = permuted**0.25 * ratio_tail(values, same_depth) ** 0.75
+    share = 0.7 if binary else 0.9
+    corrected = permuted ** (1 - share) * ratio_tail(values, same_depth) ** share
     return max(corrected, ratio_tail(values, value) ** 1.3)

@@ -14,8 +14,10 @@ namespace {
 constexpr double shallowest = -0.7;
 constexpr double deepest = -20;
 
-// The curve errs less for bounded scores than for normal ones, so the correction stops short.
-constexpr double correction_share = 0.75;
+// The curve errs less for bounded scores than for normal ones, and least for two-valued ones, so
+// the correction stops short.
+constexpr double continuous_share = 0.9;
+constexpr double binary_share = 0.7;
 constexpr double most_correction = 1.375;
 
 // A statistic that takes few values, as with rare variants, has an end at which Pearson's curve
@@ -52,7 +54,9 @@ double pearson_value_at(const Shape& shape, double goal) {
 }  // namespace
 
 NullLaw::NullLaw(const QuadraticForm& form)
-    : is_spherical_(form.null().method != Method::robust), patterns_(form.patterns()) {
+    : is_spherical_(form.null().method != Method::robust),
+      correction_share_(form.null().uses_diagonal ? continuous_share : binary_share),
+      patterns_(form.patterns()) {
   const PatternSums sums = patterns_.sums();
   shape_ = shape_of(sums, form.null().moment_weights);
   spherical_shape_ = shape_of(sums, spherical_weights(form.null().freedom()));
@@ -75,7 +79,7 @@ void NullLaw::resolve(const QuadraticForm& form) {
 double NullLaw::corrected(double value, double log_pearson) const {
   const double depth = std::min(log_pearson, shallowest);
   const double truth = log_ratio_tail(spectrum_, pearson_value_at(spherical_shape_, depth));
-  const double factor = std::min(1 + correction_share * (truth / depth - 1), most_correction);
+  const double factor = std::min(1 + correction_share_ * (truth / depth - 1), most_correction);
   const double log_p = factor * log_pearson;
   // The limit on the gain costs another tail, and is nearly always far off.
   if (log_p > 1.1 * pearson_log_tail(spherical_shape_, value) && factor > 0.9) return log_p;

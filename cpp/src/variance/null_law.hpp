@@ -37,6 +37,7 @@ class NullLaw {
   double corrected(double value, double log_pearson) const;
 
   bool is_spherical_;
+  double correction_share_;
   PatternAccumulator patterns_;
   Shape shape_, spherical_shape_;
   Spectrum spectrum_;

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.association.kernels import Kernel, as_kernel
+from omicsieve.association.square import in_row_order
 from omicsieve.io.genotypes import Genotypes, is_genotype_file, read_genotypes
 from omicsieve.io.messages import count, examples, notes_of
 from omicsieve.io.samples import id_text
@@ -170,18 +171,14 @@ def _kernel_tables(kernels: Mapping[Any, TableLike], name: str) -> list[pd.DataF
     tables: list[pd.DataFrame] = []
     for gene, matrix in kernels.items():
         label = f"the kernel of gene {gene!r} in {name}"
-        table = as_table(matrix, label)
+        table = as_table(in_row_order(matrix, label), label)
         samples = (tables[0] if tables else table).index
-        rows = table.index.get_indexer_for(samples)
-        columns = table.columns.map(id_text).get_indexer_for(samples.map(id_text))
-        if not table.shape == (len(rows), len(columns)) == (len(samples),) * 2 or -1 in (
-            *rows,
-            *columns,
-        ):
-            raise ValueError(f"{label} must have the layer's samples as its rows and its columns")
+        rows = np.arange(len(table)) if not tables else table.index.get_indexer_for(samples)
+        if len(table) != len(samples) or len(rows) != len(samples) or (rows < 0).any():
+            raise ValueError(f"{label} must have the same samples as the layer's first kernel")
         if table.isna().any(axis=None):
             raise ValueError(f"{label} has missing values")
-        tables.append(table.iloc[rows, columns])
+        tables.append(table.iloc[rows, rows])
     return tables
 
 
