@@ -23,7 +23,7 @@ Maker = Callable[[int, tuple[float, ...], Generator], Data]
 
 LEVELS = (0.05, 0.01, 1e-3)
 # Every data set is a new fit, whose cost grows with the cube of the samples.
-RUNS = {50: 8000, 108: 5000, 500: 200}
+RUNS = {50: 4000, 108: 3000, 500: 100}
 EFFECTS = {"interaction": (0.5,), "composite": (0.5, 0.3)}
 CORRELATION = 0.5
 CASE_SHARE = 0.15

@@ -19,12 +19,12 @@ namespace {
 // Of the fit under the null. The robust test allows for variances that are slightly off.
 constexpr double kExactTolerance = 1e-9;
 constexpr double kRobustTolerance = 0.02;
-constexpr double kScreenTolerance = 1;
+constexpr double kScreenTolerance = 2;
 
-// At a cut of 1e-3 this stops tests whose rough z is under 1.5, where a hit needs 3.1. The rough
+// At a cut of 1e-3 this stops tests whose rough z is under 2, where a hit needs 3.1. The rough
 // and the final z differ by 0.3 to 0.5, and in the upper tail the rough one is the larger.
 bool is_screened_out(double rough_log_p, double log_cut) {
-  return rough_log_p > 0.6 * log_cut + 1.4;
+  return rough_log_p > 0.75 * log_cut + 1.4;
 }
 
 Response response_of(const Vector& y, Method method) {
@@ -112,8 +112,8 @@ ComponentTest ComponentModel::test(const std::vector<LayerKernel>& layers, Compo
   if (!problem) return test;
   test.samples = problem->y.size();
   MixedModel& model = *problem->model;
-  if (remaining_traces(model)[model.components() - 1] == 0) return test;
   OutcomeFit fit(model, problem->y, model.components() - 1, response_);
+  if (fit.solver().sizes()[model.components() - 1] == 0) return test;
   std::optional<Score> score;
   if (method_ == Method::robust) {
     if (log_cut < 0) {

@@ -67,7 +67,12 @@ void OutcomeFit::winsorize() {
     if (sweep + 1 < sweeps) residuals -= model_.project(change);
   }
   drift_ = ((shifts_ - before).array() * roots).square().sum() / solver_.scale();
-  if (drift_ > 0) solver_.set_outcome(residualize(model_.basis(), y_ - shifts_));
+  // A change that is small beside the next step can wait for it.
+  if (drift_ > solver_.decrement() / 10) {
+    solver_.set_outcome(residualize(model_.basis(), y_ - shifts_));
+  } else {
+    shifts_ = before;
+  }
 }
 
 void OutcomeFit::relinearize() {

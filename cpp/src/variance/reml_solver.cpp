@@ -55,8 +55,6 @@ Vector bounded_newton_step(const Dense& hessian, const Vector& gradient, const V
   return step;
 }
 
-}  // namespace
-
 Vector remaining_traces(const MixedModel& model) {
   const Vector whole = model.plain_traces();
   Vector left = whole;
@@ -65,6 +63,8 @@ Vector remaining_traces(const MixedModel& model) {
   }
   return (left.array() > 1e-11 * whole.array().abs()).select(left, 0);
 }
+
+}  // namespace
 
 Overlaps overlaps(const MixedModel& model) {
   const Index kernels = model.components() - 1;
@@ -84,12 +84,12 @@ Overlaps overlaps(const MixedModel& model) {
 RemlSolver::RemlSolver(MixedModel& model, Vector y, Index fitted, Scale scale)
     : model_(model), y_(std::move(y)), fitted_(fitted), scaling_(scale) {
   sizes_ = remaining_traces(model) / static_cast<double>(model.degrees_of_freedom());
-  sizes_.tail(model.components() - fitted).setZero();
   // The kernels start with equal shares, together half the noise's, or half a unit of logit.
   const double total = scale == Scale::known ? 0.5 : 0.5 * sizes_[0];
   const double share = total / std::max(1.0, static_cast<double>(fitted - 1));
   Vector start = (sizes_.array() > 0).select(share / sizes_.array(), 0);
   start[0] = 1;
+  start.tail(model.components() - fitted).setZero();
   start_at(start);
 }
 

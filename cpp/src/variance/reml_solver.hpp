@@ -13,9 +13,6 @@ struct Overlaps {
 };
 Overlaps overlaps(const MixedModel& model);
 
-/// tr(P₀Kⱼ) alone. It is exactly zero for a kernel that the covariates absorb.
-core::Vector remaining_traces(const MixedModel& model);
-
 enum class Scale {
   profiled,  ///< All variances are rescaled to the best common factor after each step.
   known,     ///< The noise's own factor stays at 1, as in a working model for a binary outcome.
@@ -48,7 +45,7 @@ class RemlSolver {
   const core::Vector& residuals() const { return residuals_; }  ///< Py.
   const core::Dense& products() const { return products_; }     ///< KⱼPy.
   const core::Vector& traces() const { return traces_; }        ///< tr(PKⱼ).
-  /// Each fitted component's mean variance for θ = 1. The others have 0.
+  /// Each component's mean variance for θ = 1: exactly 0 if the covariates absorb it.
   const core::Vector& sizes() const { return sizes_; }
   /// Among the fitted components, at variances().
   const core::Dense& average_information() const { return information_; }

@@ -96,10 +96,10 @@ double dispersion(const Vector& residuals, const Vector& expected, Response resp
 // interaction when layers are correlated.
 Vector undersmoothed(const RemlSolver& solver) {
   Vector variances = solver.variances() / solver.scale();
-  const auto sizes = solver.sizes().tail(variances.size() - 1).array();
+  const auto sizes = solver.sizes().segment(1, variances.size() - 2).array();
   const double noise = variances[0] * solver.sizes()[0];
   const auto kernels = static_cast<double>((sizes > 0).count());
-  variances.tail(sizes.size()).array() += (sizes > 0).select(noise / (kernels * sizes), 0);
+  variances.segment(1, sizes.size()).array() += (sizes > 0).select(noise / (kernels * sizes), 0);
   return variances;
 }
 

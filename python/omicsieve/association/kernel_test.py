@@ -131,8 +131,7 @@ class KernelTest:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Every test of every component: ``test``, ``component``, ``statistic``, ``p``,
-        ``neg_log10_p`` and ``status``."""
+        """Every test of every component, with the fields of ``Finding`` as columns."""
         components = _native.all_components(len(self.names))
         tests = [("overall", self._everything)]
         tests += [("marginal" if c.bit_count() == 1 else "interaction", c) for c in components]
@@ -169,9 +168,8 @@ class KernelTest:
         ]
         for name, weights in self.weights.items():
             if len(ids := self.samples[weights.to_numpy() == 0]):
-                notes.append(
-                    f"Gave no weight to {count(len(ids), 'outlier')} in {name}: {examples(ids, 10)}."
-                )
+                outliers = count(len(ids), "outlier")
+                notes.append(f"Gave no weight to {outliers} in {name}: {examples(ids, 10)}.")
         return notes
 
     def predict(self, views: Any, covariates: Any = None) -> Array | pd.Series:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from omicsieve.association import _native
 from omicsieve.association.new_samples import match_new_samples
-from omicsieve.association.square import aligned_square, fitted_columns, in_row_order
+from omicsieve.association.square import aligned_square, cut_square, fitted_columns, in_row_order
 from omicsieve.io.covariates import as_covariates
 from omicsieve.io.study import Study, align
 from omicsieve.runtime import control
@@ -181,6 +181,10 @@ class MatrixFit(RemlFit):
         return predicted if samples is None else pd.Series(predicted, samples, name="predicted")
 
 
+def _is_plain(block: Any, size: int) -> bool:
+    return type(block) is np.ndarray and block.dtype == np.float64 and len(block) == size
+
+
 def reml(
     y: Any,
     kernel_matrices: Any,
@@ -202,13 +206,17 @@ def reml(
         n_jobs: Threads. By default every core that the process may use.
     """
     named = named_blocks(kernel_matrices, "kernel")
-    study = align_outcome(
-        y, {name: in_row_order(block, name) for name, block in named.items()}, covariates
-    )
-    matrices = [aligned_square(study, position, name) for position, name in enumerate(named)]
+    squares = {name: in_row_order(block, name) for name, block in named.items()}
+    first = next(iter(squares))
+    size = len(squares[first])
+    if all(_is_plain(block, size) for block in squares.values()):
+        # The compiled code checks the values, so one column is enough to align them all.
+        study = align_outcome(y, {first: squares[first][:, 0]}, covariates)
+        columns = [(size, study.rows[first])] * len(squares)
+        matrices = [cut_square(block, study.rows[first]) for block in squares.values()]
+    else:
+        study = align_outcome(y, squares, covariates)
+        columns = [(len(block), study.rows[name]) for name, block in squares.items()]
+        matrices = [aligned_square(study, position, name) for position, name in enumerate(named)]
     fit = _native.reml(study.y, matrices, study.covariates, tol, max_iter, control(n_jobs))
-    columns = [
-        (values.shape[1], study.rows[name])
-        for name, values in zip(named, study.arrays, strict=True)
-    ]
     return MatrixFit.from_native(fit, list(named), study, _covariates=covariates, _columns=columns)

@@ -28,12 +28,19 @@ def in_row_order(matrix: Any, name: str) -> Any:
     )
 
 
+def _takes_all(rows: NDArray[np.intp], size: int) -> bool:
+    return len(rows) == size and bool((rows[1:] > rows[:-1]).all())
+
+
+def cut_square(values: NDArray[np.float64], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The kernel among these samples; no copy if that is all of them."""
+    return values if _takes_all(rows, len(values)) else values[np.ix_(rows, rows)]
+
+
 def aligned_square(study: Study, position: int, name: str) -> NDArray[np.float64]:
     """One of the study's tables, with the columns cut and ordered as its rows were."""
     values, rows = study.arrays[position], study.rows[name]
-    if len(rows) == values.shape[1] and (rows[1:] > rows[:-1]).all():
-        return values
-    return values[:, rows]
+    return values if _takes_all(rows, values.shape[1]) else values[:, rows]
 
 
 def fitted_columns(cross: Any, width: int, kept: NDArray[np.intp]) -> Any:

@@ -1,0 +1,117 @@
+"""The RobKMR paper's power table and ROC curves, for the test of the three-way product."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import omicsieve as osv
+from bench.studies.common import parser, print_table
+from bench.studies.pc_regression import COMPARATORS
+from omicsieve.simulate import robkmr_triplet
+from omicsieve.simulate.association import Triplet
+
+Array = NDArray[np.float64]
+
+METHODS = ("robust", "classical", "paper")
+NAMES = [*METHODS, *COMPARATORS]
+LEVEL = 0.05
+DESIGNS = {
+    "Paper": {},
+    "Paper, contaminated": {"contamination": 0.05},
+    "Standardized": {"standardized": True},
+    "Standardized, contaminated": {"standardized": True, "contamination": 0.05},
+}
+ALPHAS = [(0, 0, 0), (0.5, 0, 0), (0.5, 0.1, 0), (0.5, 0.1, 0.1), (1, 1, 0), (1, 1, 1)]
+TABLE_RUNS = 200
+CURVE_RUNS = {100: 300, 500: 40, 1000: 12}  # of each of the null and the alternative
+
+
+def p_values(data: Triplet, jobs: int | None) -> list[float]:
+    ours = [
+        osv.kernel_test(data.y, data.views, data.covariates, method=method, n_jobs=jobs).composite_p
+        for method in METHODS
+    ]
+    return ours + [test(data) for test in COMPARATORS.values()]
+
+
+def power_rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
+    rng = np.random.default_rng([arguments.seed, 0])
+    for design, options in DESIGNS.items():
+        for alpha in ALPHAS:
+            runs = range(round(TABLE_RUNS * arguments.effort))
+            p = [
+                p_values(robkmr_triplet(100, alpha, rng=rng, **options), arguments.jobs)
+                for _ in runs
+            ]
+            rates = (np.array(p) <= LEVEL).mean(axis=0)
+            yield [
+                design,
+                alpha,
+                "power" if alpha[2] else "level",
+                *(f"{rate:.2f}" for rate in rates),
+            ]
+
+
+def curve_p_values(n: int, arguments: argparse.Namespace) -> Array:
+    """Null and alternative, by runs, by methods. As in the paper α₁ = 1, and α₂ = α₃ is either 0
+    or uniform; the range shrinks with n so that the curves stay apart."""
+    rng = np.random.default_rng([arguments.seed, n])
+
+    def draw(size: float) -> list[float]:
+        data = robkmr_triplet(n, (1, size, size), standardized=True, rng=rng)
+        return p_values(data, arguments.jobs)
+
+    runs = max(2, round(CURVE_RUNS[n] * arguments.effort))
+    sizes = np.outer([0, 1], rng.uniform(0, 2 / np.sqrt(n), runs))
+    return np.nan_to_num([[draw(size) for size in row] for row in sizes], nan=1)
+
+
+def curve_rows(curves: dict[int, Array]) -> Iterator[list[object]]:
+    for n, (null, alternative) in curves.items():
+        area = ((1 + np.sign(null[:, None] - alternative)) / 2).mean(axis=(0, 1))
+        measures = {
+            "AUC": area,
+            "level": (null <= LEVEL).mean(axis=0),
+            "power": (alternative <= LEVEL).mean(axis=0),
+        }
+        for measure, values in measures.items():
+            yield [n, f"{len(null)} + {len(null)}", measure, *(f"{value:.2f}" for value in values)]
+
+
+def draw_curves(curves: dict[int, Array], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4 * len(curves), 4.2), layout="constrained")
+    for axes, (n, (null, alternative)) in zip(
+        figure.subplots(1, len(curves)), curves.items(), strict=True
+    ):
+        for k, name in enumerate(NAMES):
+            cuts = np.unique(np.r_[-1, null[:, k], alternative[:, k]])[:, None]
+            label = f"{name} (level {(null[:, k] <= LEVEL).mean():.2f})"
+            axes.plot(
+                (null[:, k] <= cuts).mean(axis=1),
+                (alternative[:, k] <= cuts).mean(axis=1),
+                label=label,
+            )
+        axes.set(title=f"n = {n:,}", xlabel="1 − specificity", ylabel="Sensitivity")
+        axes.legend(loc="lower right", frameon=False)
+    figure.savefig(path, dpi=80)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--effort", type=float, default=1, help="multiplies the number of runs")
+    options.add_argument("--plot", type=Path, default=Path("kernel-roc.png"))
+    arguments = options.parse_args()
+    print(f"Rejections at {LEVEL}, n = 100, {round(TABLE_RUNS * arguments.effort)} runs a row")
+    print_table(["Design", "α", "Measure", *NAMES], power_rows(arguments))
+    curves = {n: curve_p_values(n, arguments) for n in CURVE_RUNS}
+    print_table(["n", "Runs", "Measure", *NAMES], curve_rows(curves))
+    draw_curves(curves, arguments.plot)
+
+
+if __name__ == "__main__":
+    main()
