@@ -148,6 +148,14 @@ def test_the_automatic_grid_follows_the_units_of_the_data(scale):
     np.testing.assert_allclose(3 * model.coef_ / scale, expected.coef_, atol=0.01)
 
 
+def test_the_automatic_l1_goes_as_deep_as_the_signal_needs():
+    X, _, noise, _ = random_study(9, 80, 40)
+    noise = np.random.default_rng(0).permutation(noise)
+    assert len(osv.GraceCV(cv=4).fit(X, noise).l1_path_) == 20
+    model = osv.GraceCV(l2=0, cv=4).fit(X, X[:, 0] + 0.01 * noise)
+    assert model.l1_ < 0.01 * model.l1_path_[0]
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_constant_and_nearly_constant_genes_do_no_harm(family):
     X, _, y, event = random_study(4, 40, 8, family)

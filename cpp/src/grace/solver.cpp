@@ -70,8 +70,8 @@ double Solver<Scalar>::largest_l1() const {
   double largest = 0;
   for (Index column = 0; column < design_.penalized(); ++column) {
     const double weight = weights_[column];
-    if (weight > 0)
-      largest = std::max(largest, std::abs(screen_.reference_products()[column]) / weight);
+    const double slope = std::abs(screen_.reference_products()[column]);
+    if (weight > 0) largest = std::max(largest, slope / weight);
   }
   return largest;
 }
@@ -176,8 +176,7 @@ bool Solver<Scalar>::find_violators(double target, Check check) {
   const double l1 = std::max<double>(penalty_.l1, std::numeric_limits<Scalar>::min());
   limits_ = (l1 * weights_).template cast<Scalar>();
   for (Index slot = 0; slot < set_.size(); ++slot) {
-    if (set_.genes[slot] >= 0)
-      limits_[set_.columns[slot]] = std::numeric_limits<Scalar>::infinity();
+    if (set_.genes[slot] >= 0) limits_[set_.columns[slot]] = static_cast<Scalar>(kInfinity);
   }
   return screen_.find_violators(rounded_residual_, pull_, limits_, target, check);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/dense.hpp"
+#include "grace/descent.hpp"
 
 namespace omicsieve::grace {
 namespace {

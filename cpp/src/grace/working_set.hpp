@@ -83,7 +83,7 @@ class WorkingSet {
   void update_hessian();
   void fold_penalty(Index first, double l_graph, double l2);
 
-  // descent.cpp
+  // In descent.hpp.
   void descend_on_hessian(double target);
   void newton_step();
   void follow_change(const std::vector<double>& from);

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from omicsieve.io.covariates import as_covariates
 from omicsieve.io.messages import count, examples
@@ -66,15 +66,18 @@ class GraceModel(RegressorMixin, BaseEstimator):
         """X's values, its samples if it names them, and its genes."""
         if hasattr(X, "obs_names"):
             X = X.to_df()
-        values = validate_data(
-            self,
-            X,
-            reset=reset,
+        # Given a frame, scikit-learn inspects each column's type, which can take longer than a fit.
+        plain = X.to_numpy() if isinstance(X, pd.DataFrame) else None
+        values = check_array(
+            plain if plain is not None and plain.dtype.kind == "f" else X,
             accept_sparse="csr",
             dtype=np.float64,
             ensure_all_finite="allow-nan",
             ensure_min_samples=2 if reset else 1,
+            estimator=self,
+            input_name="X",
         )
+        validate_data(self, X, reset=reset, skip_check_array=True)
         samples, genes = X.axes if isinstance(X, pd.DataFrame) else (None, None)
         genes = pd.RangeIndex(values.shape[1]) if genes is None else genes
         return numbers(values, "X", 2), samples, genes

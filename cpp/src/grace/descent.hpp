@@ -1,5 +1,8 @@
 // Coordinate descent on the working set's quadratic model. It finds the support quickly but crawls
 // on correlated genes, so second-order steps on the support finish the job.
+// These members of WorkingSet are compiled with the others, in working_set.cpp.
+#pragma once
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -9,7 +12,6 @@
 #include "grace/working_set.hpp"
 
 namespace omicsieve::grace {
-namespace {
 
 constexpr int kMaxSweeps = 1000;
 // Up to this cost, updating the factor beats sweeping.
@@ -17,15 +19,14 @@ constexpr double kCheapUpdate = 16;
 // A coordinate this far inside the target is not worth an update.
 constexpr double kNegligible = 0.25;
 
-double soft_threshold(double value, double threshold) {
+inline double soft_threshold(double value, double threshold) {
   return std::copysign(std::max(std::abs(value) - threshold, 0.0), value);
 }
 
-double coordinate_minimum(double coefficient, double slope, double threshold, double curvature) {
+inline double coordinate_minimum(double coefficient, double slope, double threshold,
+                                 double curvature) {
   return curvature > 0 ? soft_threshold(curvature * coefficient + slope, threshold) / curvature : 0;
 }
-
-}  // namespace
 
 template <class Scalar>
 void WorkingSet<Scalar>::descend_on_hessian(double target) {
@@ -171,10 +172,5 @@ void WorkingSet<Scalar>::descend_on_columns(double target) {
     shift += static_cast<Scalar>(momentum) * by_sample_;
   }
 }
-
-template void WorkingSet<float>::descend_on_hessian(double);
-template void WorkingSet<double>::descend_on_hessian(double);
-template void WorkingSet<float>::descend_on_columns(double);
-template void WorkingSet<double>::descend_on_columns(double);
 
 }  // namespace omicsieve::grace
