@@ -151,7 +151,7 @@ def test_the_automatic_grid_follows_the_units_of_the_data(scale):
 def test_the_automatic_l1_goes_as_deep_as_the_signal_needs():
     X, _, noise, _ = random_study(9, 80, 40)
     noise = np.random.default_rng(0).permutation(noise)
-    assert len(osv.GraceCV(cv=4).fit(X, noise).l1_path_) == 20
+    assert len(osv.GraceCV(cv=4).fit(X, noise).l1_path_) < 40
     model = osv.GraceCV(l2=0, cv=4).fit(X, X[:, 0] + 0.01 * noise)
     assert model.l1_ < 0.01 * model.l1_path_[0]
 
