@@ -20,6 +20,8 @@ using core::Dense;
 using core::DenseF;
 using core::Vector;
 
+constexpr double kPublishedTolerance = 1e-3;
+
 /// In whole vectors, the last of which overlaps the one before: the columns are short, and a scalar
 /// remainder would take most of the time.
 void copy_scaled(const float* from, float scale, Index count, float* to) {
@@ -69,8 +71,7 @@ class Drawer {
   void draw(Index index, core::VectorF& space, Draws& result) const {
     const Index knockoffs = options_.knockoffs[index];
     const core::RandomStream stream(options_.seed, options_.first_stream + index);
-    // A solver favours whichever of two like columns comes first, so the real one's place is
-    // random.
+    // A solver favours the first of two like columns, so the real one gets a random place.
     Layout layout{model_.groups, knockoffs + 1, std::vector<Index>(model_.group_count())};
     core::RandomStream places = stream.split(0);
     for (Index& place : layout.real) place = places.below(layout.copies);
@@ -184,7 +185,7 @@ class Drawer {
     problem.copies = layout.copies;
     const GraceCrossValidation fit =
         grace_cross_validate(problem, *options_.cross_validation,
-                             grace_folds(problem, options_.folds, fold_seed), {1e-3});
+                             grace_folds(problem, options_.folds, fold_seed), {kPublishedTolerance});
     const Eigen::Map<const Dense> coefficients(
         fit.path.coefficients.values.data() + fit.best_l1 * columns.cols(), layout.copies,
         model_.genes());

@@ -75,7 +75,7 @@ def model_notes(model: GeneModel, labels: pd.Index) -> list[str]:
     twins, groups = model.twins, model.groups
     apart = np.flatnonzero((twins >= 0) & (groups[twins] != groups))
     if len(apart):
-        pairs = sorted({(min(gene, twins[gene]), max(gene, twins[gene])) for gene in apart})
+        pairs = np.unique(np.sort([apart, twins[apart]], axis=0).T, axis=0).tolist()
         named = [f"{str(labels[a])!r} and {str(labels[b])!r}" for a, b in pairs[:_NAMED_TWINS]]
         named += ["..."] * (len(pairs) > _NAMED_TWINS)
         notes.append(
