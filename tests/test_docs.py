@@ -1,0 +1,24 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import omicsieve as osv
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    names = [name for name in osv.__all__ if callable(getattr(osv, name))]
+    for module in ("io", "report", "simulate"):
+        names += [f"{module}.{name}" for name in getattr(osv, module).__all__]
+    assert [name for name in names if not re.search(rf"(`|osv\.){name}\b", reference)] == []
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
