@@ -1,65 +1,92 @@
 """The Grace-AKO paper's 12 settings and its wrong network: its methods beside the default."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import false_discovery_control
 
 import omicsieve as osv
 from bench.studies.common import mean_and_error, parser, print_table
+from omicsieve.io.study import align
+from omicsieve.runtime import control
+from omicsieve.selection.aggregation import quantile_p_values
+from omicsieve.selection.draws import Drawer, Outcome
 from omicsieve.selection.grace import PAPER_GRID, Floats
+from omicsieve.selection.model import model_options
+from omicsieve.selection.settings import settle
 from omicsieve.simulate import SelectionData, modified_fdp, paper_design, power, wrong_network
 
 FDR = 0.1
-# The ends of the paper's ranges, and two more values of l1: 16 points in place of 3,800.
+DRAWS = 25
+# The ends of the paper's ranges and the middle of l1's: 12 points in place of 3,800.
 COARSE_GRID = {
-    "l1": PAPER_GRID["l1"][::6],
+    "l1": PAPER_GRID["l1"][::9],
     "l_graph": PAPER_GRID["l_graph"][[0, -1]],
     "l2": PAPER_GRID["l2"][[0, -1]],
 }
+PAPER_COLUMNS = ["Grace", "Grace-KO", "Grace-AKO, offset 0", "Grace-AKO, offset 1"]
 
-Method = Callable[[SelectionData, int], list[Hashable]]
-
-
-def methods(grid: dict[str, Floats], jobs: int | None) -> dict[str, Method]:
-    def grace(data: SelectionData, seed: int) -> list[Hashable]:
-        model = osv.GraceCV(
-            grid["l1"], grid["l_graph"], grid["l2"], network=data.network, rng=seed, n_jobs=jobs
-        )
-        return list(data.X.columns[model.fit(data.X, data.y).get_support()])
-
-    def selector(**options: object) -> Method:
-        settings: dict = {"fdr": FDR, "n_jobs": jobs} | options
-        return lambda data, seed: (
-            osv.select(data.X, data.y, data.network, rng=seed, **settings).selected
-        )
-
-    paper = {"method": "paper", "penalties": grid}
-    return {
-        "Grace": grace,
-        "Grace-KO": selector(**paper, aggregation="single"),
-        "Grace-AKO, offset 0": selector(**paper, quantile=0.1, offset=0),
-        "Grace-AKO, offset 1": selector(**paper),
-        "Default": selector(),
-    }
+Masks = list[NDArray[np.bool_]]
 
 
-def rows(chosen: dict[str, Method], runs: int, seed: int) -> Iterator[list[str]]:
+def paper_methods(data: SelectionData, seed: int, grid: dict[str, Floats], jobs: Any) -> Masks:
+    """The knockoff methods share one set of the draws that ``select(method="paper")`` makes."""
+    l1, l_graph, l2 = grid.values()
+    grace = osv.GraceCV(l1, l_graph, l2, network=data.network, rng=seed, n_jobs=jobs)
+    study, genes, threads = align(data.y, {"X": data.X}), data.X.columns, control(jobs)
+    options = model_options("ledoit_wolf", "sdp", None, genes)
+    settings = settle(
+        fdr=FDR,
+        method="paper",
+        aggregation=None,
+        draws=DRAWS,
+        copies=1,
+        quantile=0.3,
+        correction="bh",
+        offset=1,
+        rng=seed,
+    )
+    draws = Drawer(
+        options.fit(study.arrays[0], study.covariates, threads),
+        np.arange(len(genes)),
+        Outcome.of(study),
+        osv.laplacian(data.network, genes),
+        [values.tolist() for values in grid.values()],
+        settings,
+        threads,
+    ).draw([1] * DRAWS)
+    aggregated = [
+        false_discovery_control(quantile_p_values(draws.statistics, 1, offset, quantile)) <= FDR
+        for offset, quantile in [(0, 0.1), (1, 0.3)]
+    ]
+    return [grace.fit(data.X, data.y).get_support(), draws.selected[0], *aggregated]
+
+
+def rows(
+    select: Callable[[SelectionData, int], Masks], runs: int, seed: int
+) -> Iterator[list[str]]:
     settings = [(paper_design, *size) for size in product((100, 200, 300), (10, 20, 40, 60))]
     for place, (design, samples, modules) in enumerate([*settings, (wrong_network, 100, 10)]):
-        scores = np.empty((len(chosen), 3, runs))
+        scores = []
         for run in range(runs):
             random = np.random.default_rng([seed, place, run])
             data, draw_seed = design(samples, modules, rng=random), int(random.integers(2**32))
-            for score, method in zip(scores, chosen.values(), strict=True):
-                found = method(data, draw_seed)
-                error = modified_fdp(found, data.truth, FDR)
-                score[:, run] = error, power(found, data.truth), len(found)
+            truth = data.truth
+            selections = [list(data.X.columns[mask]) for mask in select(data, draw_seed)]
+            scores.append(
+                [
+                    (modified_fdp(found, truth, FDR), power(found, truth), len(found))
+                    for found in selections
+                ]
+            )
         cells = [
             "{:.3f} ({:.3f}) / {:.2f} / {:.0f}".format(
                 *mean_and_error(errors), powers.mean(), counts.mean()
             )
-            for errors, powers, counts in scores
+            for errors, powers, counts in np.transpose(scores, (1, 2, 0))
         ]
         yield [
             f"{samples} × {11 * modules}" + ", wrong network" * (design is wrong_network),
@@ -69,14 +96,25 @@ def rows(chosen: dict[str, Method], runs: int, seed: int) -> Iterator[list[str]]
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--runs", type=int, default=30, help="studies a setting")
+    arguments.add_argument("--runs", type=int, default=20, help="studies a setting")
     arguments.add_argument("--full-grid", action="store_true", help="all 3,800 penalties: hours")
-    arguments.add_argument("--match", default="", help="only the methods whose name holds this")
+    arguments.add_argument("--only", choices=["paper", "default"], help="only those columns")
     options = arguments.parse_args()
-    every = methods(PAPER_GRID if options.full_grid else COARSE_GRID, options.jobs)
-    chosen = {name: method for name, method in every.items() if options.match in name}
+    grid = PAPER_GRID if options.full_grid else COARSE_GRID
+    paper, default = options.only != "default", options.only != "paper"
+
+    def select(data: SelectionData, seed: int) -> Masks:
+        masks = paper_methods(data, seed, grid, options.jobs) if paper else []
+        if default:
+            result = osv.select(
+                data.X, data.y, data.network, fdr=FDR, rng=seed, n_jobs=options.jobs
+            )
+            masks.append(result.table["selected"].to_numpy())
+        return masks
+
     print(f"mFDR (standard error) / power / genes selected, at {FDR}, over {options.runs} runs")
-    print_table(["Samples × genes", *chosen], rows(chosen, options.runs, options.seed))
+    header = ["Samples × genes", *PAPER_COLUMNS * paper, *["Default"] * default]
+    print_table(header, rows(select, options.runs, options.seed))
 
 
 if __name__ == "__main__":
