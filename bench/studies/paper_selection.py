@@ -50,11 +50,10 @@ def paper_methods(data: SelectionData, seed: int, grid: dict[str, Floats], jobs:
         rng=seed,
     )
     draws = Drawer(
-        options.fit(study.arrays[0], study.covariates, threads),
-        np.arange(len(genes)),
+        options.examine(study.arrays[0], study.covariates, 1, threads),
         Outcome.of(study),
         osv.laplacian(data.network, genes),
-        [values.tolist() for values in grid.values()],
+        {name: values.tolist() for name, values in grid.items()},
         settings,
         threads,
     ).draw([1] * DRAWS)
