@@ -12,7 +12,6 @@ import omicsieve as osv
 from bench.peers import adelie, glum, r
 from bench.speed.harness import Agreement, Comparison, Timing, measure
 from omicsieve.selection.grace import PAPER_GRID
-from omicsieve.selection.network import match_network
 
 Array = NDArray[np.float64]
 
@@ -35,7 +34,7 @@ def _same_curve(ours: Array, theirs: Array) -> Agreement:
     return Agreement(gap < 5e-3, f"held-out errors within {gap:.1e}")
 
 
-def _paths(full: bool) -> Iterator[Comparison]:
+def _paths() -> Iterator[Comparison]:
     data = osv.simulate.paper_design(300, 120)
     X, y = _standardized(data.X), np.asarray(data.y) - np.mean(data.y)
     L = osv.laplacian(data.network, data.X.columns)
@@ -43,7 +42,8 @@ def _paths(full: bool) -> Iterator[Comparison]:
     folds = np.arange(len(y)) % 10
 
     def as_accurate(l_graph: float, ours: Array, theirs: Array) -> Agreement:
-        own, other = (_violation(X, y, l_graph * L, l1, fits) for fits in (ours, theirs))
+        own = _violation(X, y, l_graph * L, l1, ours)
+        other = _violation(X, y, l_graph * L, l1[:: len(l1) // len(theirs)], theirs)
         return Agreement(own <= TOL, f"KKT violation {own:.1e} against {other:.1e}")
 
     def accurate(fits: Array) -> bool:
@@ -86,12 +86,15 @@ def _paths(full: bool) -> Iterator[Comparison]:
         outcome = np.r_[y, np.zeros(len(rows))]
         return r.run("glmnet", "path", x=np.vstack([X, rows]), y=outcome, l1=l1, tol=TOL)
 
-    slow_peers = {"glum": lambda: glum.path(X, y, L_GRAPH * L, l1, TOL)} if full else {}
+    # glum is so slow here that it gets a tenth of the penalties, and its time is not scaled up.
     yield Comparison(
         "Grace path, 300 × 1,320",
         10,
         lambda: measure(lambda: osv.grace_path(X, y, L, l1=l1, l_graph=L_GRAPH, tol=TOL, n_jobs=1)),
-        {"glmnet": glmnet_augmented} | slow_peers,
+        {
+            "glmnet": glmnet_augmented,
+            "glum, every tenth penalty": lambda: glum.path(X, y, L_GRAPH * L, l1[::10], TOL),
+        },
         partial(as_accurate, L_GRAPH),
     )
 
@@ -102,7 +105,7 @@ def _paper_selection(full: bool) -> Comparison:
     X, y = _standardized(data.X), np.asarray(data.y) - np.mean(data.y)
     sampler = osv.GaussianKnockoffs(covariance="ledoit_wolf", separation="sdp").fit(X)
     both = np.hstack([X, _standardized(sampler.transform(X))])
-    adjacency = np.tile(match_network(data.network, data.X.columns).adjacency.toarray(), (2, 2))
+    adjacency = np.tile(osv.laplacian(data.network, data.X.columns).toarray() < 0, (2, 2))
     folds = np.arange(len(y)) % 10
     l1, l_graph, l2 = PAPER_GRID.values()
     timed_l_graph = l_graph[2::5] if full else l_graph[9:10]
@@ -112,7 +115,11 @@ def _paper_selection(full: bool) -> Comparison:
             lambda: osv.select(data.X, data.y, data.network, method="paper", n_jobs=1),
             warm_up=lambda: osv.select(data.X, data.y, method="paper", draws=1, n_jobs=1),
         )
-        options = {"network": adjacency, "standardize": False, "fit_intercept": False}
+        options: dict[str, Any] = {
+            "network": adjacency,
+            "standardize": False,
+            "fit_intercept": False,
+        }
         search = osv.GraceCV(l1, timed_l_graph, l2, cv=folds, **options).fit(both, y)
         return Timing(timing.seconds, search.cv_results_["mean_deviance"].to_numpy())
 
@@ -137,5 +144,5 @@ def _paper_selection(full: bool) -> Comparison:
 
 
 def comparisons(full: bool) -> Iterator[Comparison]:
-    yield from _paths(full)
+    yield from _paths()
     yield _paper_selection(full)
