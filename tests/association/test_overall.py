@@ -145,6 +145,18 @@ def test_a_covariate_that_separates_the_classes_gives_a_p_value():
 
 
 @pytest.mark.slow
+def test_level_when_a_covariate_drives_both_the_gene_and_the_cases():
+    rng, runs = np.random.default_rng(13), 800
+    p = []
+    for _ in range(runs):
+        risk = rng.normal(size=100)
+        gene = rng.normal(size=(100, 3)) * (risk > 0.3)[:, None] + 0.1 * rng.normal(size=(100, 3))
+        cases = 1.5 * risk + rng.logistic(size=100) > 2
+        p.append(osv.kernel_test(cases, [gene], risk, n_jobs=1).overall_p)
+    assert np.mean(np.array(p) <= 0.05) <= 0.05 + 3.3 * np.sqrt(0.05 * 0.95 / runs)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{"scenario": name} for name in ("t3", "y_outliers", "omics_outliers", "both")]

@@ -21,8 +21,7 @@ MomentWeights spherical_weights(Index freedom);
 
 /// For a random order of `scores`, which have unit length and sum to zero. The weights are exact
 /// without covariates, and otherwise allow for the `freedom` dimensions that they leave.
-/// Scores that `are_residuals` of the covariates stand for the errors behind them.
-MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, bool are_residuals);
+MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom);
 
 /// Adds up A's pattern sums from the lower triangles of A and A², a column at a time.
 class PatternAccumulator {

@@ -58,13 +58,12 @@ void refit(const Dense& basis, Vector& residuals, Weigh weigh) {
 // Hampel's breaks, in robust standard deviations. Products of genes give an outcome a few extreme
 // values that are signal, so the breaks close in only as far values take over its variance.
 std::array<double, 3> hampel_breaks(const ArrayXd& distances) {
-  constexpr double far = 4, harmless_share = 0.3, harmful_share = 0.55, widest = 2.25;
+  constexpr double far = 4, harmless_share = 0.3, harmful_share = 0.55;
   const double share =
       (distances > far).select(distances.square(), 0).sum() / distances.square().sum();
   const double harm =
       std::clamp((share - harmless_share) / (harmful_share - harmless_share), 0.0, 1.0);
-  const double stretch = widest + (1 - widest) * harm;
-  return {2 * stretch, 3 * stretch, 4.5 * stretch};
+  return {4.5 - 1.5 * harm, 6.75 - 3.25 * harm, 10 - 5.5 * harm};
 }
 
 // Turns least-squares residuals into robust ones, and returns their weights.
@@ -114,42 +113,23 @@ ArrayXd logistic_fit(const Dense& basis, const ArrayXd& cases) {
   return basis * coefficients;
 }
 
-// Scores of unit length, from residuals that are already divided by the scales.
-Vector unit_scores(const NullModel& null, const Vector& residuals) {
-  const Vector scores = off_basis(null.basis, residuals);
-  return scores / (null.scales.size() ? scores.cwiseProduct(null.scales) : scores).norm();
-}
-
-void fit_binary(NullModel& null, const ArrayXd& cases) {
+// Returns the residuals of a binary outcome.
+Vector fit_binary(NullModel& null, const ArrayXd& cases) {
   const double share = cases.mean();
   const ArrayXd effects = logistic_fit(null.basis, cases);
   const ArrayXd fitted = probabilities(share, effects);
-  Vector residuals = off_basis(null.basis, cases - fitted);
-
-  // The variances follow the covariates' effects only as far as these exceed chance (James and
-  // Stein's factor), so that idle covariates leave the samples exchangeable.
-  const double deviance =
-      2 * (cases > 0).select(fitted / share, (1 - fitted) / (1 - share)).log().sum();
-  const auto by_chance = static_cast<double>(null.basis.cols());
-  const double trust = deviance > by_chance ? 1 - by_chance / deviance : 0;
-  const ArrayXd chances = probabilities(share, trust * effects);
-  const ArrayXd variances = chances * (1 - chances);
-  if (trust > 0) {
-    constexpr double least_variance = 0.02;
-    const ArrayXd relative = (variances / variances.mean()).max(least_variance);
-    null.scales = (relative / relative.mean()).sqrt();
-    null.basis = core::orthonormal_basis(null.scales.asDiagonal() * null.basis);
-    residuals.array() /= null.scales.array();
-  }
-  null.scores = unit_scores(null, residuals);
   null.uses_diagonal = false;
 
-  // Moments are those of two classes as unequal as they are where the variance lies.
-  const double minority = (variances * chances.min(1 - chances)).sum() / variances.sum();
-  Vector classes = Vector::Zero(cases.size());
-  classes.head(std::max<Index>(1, std::lround(minority * double(cases.size())))).setOnes();
-  classes.array() -= classes.mean();
-  null.moment_weights = permutation_weights(classes.normalized(), null.freedom(), false);
+  // The variances follow the covariates' effects as far as these exceed chance.
+  const double deviance =
+      2 * (cases > 0).select(fitted / share, (1 - fitted) / (1 - share)).log().sum();
+  const auto by_chance = static_cast<double>(null.basis.cols() - 1);
+  if (by_chance > 0 && deviance > by_chance) {
+    const ArrayXd chances = probabilities(share, (1 - by_chance / deviance) * effects);
+    null.variances = chances * (1 - chances);
+    null.variances /= null.variances.mean();
+  }
+  return cases - fitted;
 }
 
 }  // namespace
@@ -180,11 +160,10 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   if (method == Method::robust) {
     const kernels::OrderStatistics order(y);
     if (order.levels() == 2) {
-      for (Index i = 0; i < samples; ++i) null.kept.push_back(i);
-      fit_binary(null, (y.array() == order.highest()).cast<double>());
-      return null;
+      residuals = fit_binary(null, (y.array() == order.highest()).cast<double>());
+    } else if (!order.is_coarse()) {
+      null.weights = fit_robustly(null.basis, residuals);
     }
-    if (!order.is_coarse()) null.weights = fit_robustly(null.basis, residuals);
   }
 
   for (Index i = 0; i < samples; ++i) {
@@ -199,16 +178,15 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   require(null.scores.norm() > 1e-10 * centred.norm(),
           "the covariates explain all of the outcome y but for its outliers");
   null.scores.normalize();
-  null.moment_weights = method == Method::robust
-                            ? permutation_weights(null.scores, null.freedom(), true)
-                            : spherical_weights(null.freedom());
+  null.moment_weights = method == Method::robust ? permutation_weights(null.scores, null.freedom())
+                                                 : spherical_weights(null.freedom());
   return null;
 }
 
 Vector permuted_scores(const NullModel& null, core::RandomStream stream) {
   Vector scores = null.scores;
   stream.shuffle(scores.data(), scores.size());
-  return unit_scores(null, scores);
+  return off_basis(null.basis, scores).normalized();
 }
 
 }  // namespace omicsieve::variance
@@ -222,7 +200,6 @@ OutcomeScores outcome_scores(VectorView y, MatrixView covariates, Method method)
       variance::fit_null_model(core::to_vector(y), core::to_dense(covariates), method);
   core::Vector scores = core::Vector::Zero(y.size);
   for (Index k = 0; k < null.size(); ++k) scores[null.kept[k]] = null.scores[k];
-  if (null.scales.size()) scores.array() *= null.scales.array();
   return {core::to_values(scores), core::to_values(null.weights)};
 }
 

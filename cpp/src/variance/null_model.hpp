@@ -16,16 +16,16 @@ struct NullModel {
   core::Vector weights;
   /// The samples that are not dropped, in rising order. The fields below cover only these.
   std::vector<Index> kept;
-  /// Each sample's standard deviation, with a mean square of 1, where the covariates of a binary
-  /// outcome make them differ, and otherwise empty. Kernels and covariates are multiplied by it.
-  core::Vector scales;
   /// Orthonormal, spanning the intercept and the covariates.
   core::Dense basis;
-  /// Orthogonal to `basis`, and of unit length once multiplied by `scales`.
+  /// Of unit length and orthogonal to `basis`.
   core::Vector scores;
   /// Whether a sample's similarity to itself counts. It does not for the robust test of a binary
   /// outcome, whose variance follows the covariates.
   bool uses_diagonal = true;
+  /// The scores' variances over their mean, where a binary outcome's covariates make them differ.
+  /// Otherwise empty.
+  core::Vector variances;
   /// How the statistic's moments depend on the kernel, for scores like these.
   MomentWeights moment_weights{};
 

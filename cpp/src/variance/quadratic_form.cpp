@@ -78,7 +78,6 @@ bool QuadraticForm::gather_factors(const std::vector<const Gram*>& layers) {
     factor = side_by_side(factor, scaled.values());
   }
 
-  if (null_.scales.size()) factor.array().colwise() *= null_.scales.array();
   const Dense& basis = null_.basis;
   const Vector diagonal = factor.rowwise().squaredNorm();
   const Dense inner = core::product(factor, Op::transpose, basis, Op::none);
@@ -114,9 +113,6 @@ void QuadraticForm::gather_whole(const std::vector<const Gram*>& layers) {
     Eigen::Map<Eigen::ArrayXd> sum(whole_.col(first).data(), size * count);
     sum = weight * part(0);
     for (std::size_t k = 1; k < matrices.size(); ++k) sum += weight * part(k) * (1 + sum);
-    for (Index j = first; j < first + count && null_.scales.size(); ++j) {
-      whole_.col(j).array() *= null_.scales[j] * null_.scales.array();
-    }
     for (Index k = 0; k < basis.cols(); ++k) {
       times_basis.col(k).segment(first, count).noalias() =
           whole_.middleCols(first, count).transpose() * basis.col(k);
@@ -179,7 +175,7 @@ double QuadraticForm::exact_log_tail(double value) const {
 
 Dense score_matrix(const NullModel& null, core::ConstVectorRef scores) {
   const Dense& basis = null.basis;
-  const double share = scores.squaredNorm() / static_cast<double>(null.freedom());
+  const double share = 1 / static_cast<double>(null.freedom());
   Dense matrix = scores * scores.transpose();
   core::gemm(basis, Op::none, basis, Op::transpose, matrix, share, 1);
   matrix.diagonal().array() -= share;
@@ -190,7 +186,6 @@ Dense score_matrix(const NullModel& null, core::ConstVectorRef scores) {
     core::project_out(basis, own);
     matrix -= own;
   }
-  if (null.scales.size()) matrix = null.scales.asDiagonal() * matrix * null.scales.asDiagonal();
   return matrix;
 }
 
