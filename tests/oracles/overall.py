@@ -90,6 +90,6 @@ def robust_p(form, scores, binary):
     same_depth = optimize.brentq(
         lambda at: pearson_tail(spherical, at) - permuted, -value, 9 * value
     )
-    share = 0.7 if binary else 0.9
+    share = 0.8 if binary else 0.9
     corrected = permuted ** (1 - share) * ratio_tail(values, same_depth) ** share
     return max(corrected, ratio_tail(values, value) ** 1.3)

@@ -135,7 +135,7 @@ MomentWeights spherical_weights(Index freedom) {
   return weights;
 }
 
-MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom) {
+MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, double mixing) {
   static const std::vector<Polynomial> expansions = expand_patterns();
   DistinctMeans means(scores);
   const Index whole = scores.size() - 1;
@@ -149,7 +149,7 @@ MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom) {
     weights[k] *= chi2_moment(whole, order) / chi2_moment(freedom, order);
     // Residuals mix the errors, which makes their higher cumulants look more normal than they are.
     for (const int block : patterns[k]) {
-      if (block > 2) weights[k] *= std::pow(double(whole) / double(freedom), block / 2.0);
+      if (block > 2) weights[k] *= std::pow(double(whole) / double(freedom), mixing * block / 2);
     }
   }
   return weights;

@@ -21,7 +21,8 @@ MomentWeights spherical_weights(Index freedom);
 
 /// For a random order of `scores`, which have unit length and sum to zero. The weights are exact
 /// without covariates, and otherwise allow for the `freedom` dimensions that they leave.
-MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom);
+/// `mixing` is 1 if the scores are residuals that stand for the errors behind them, and 0 if not.
+MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, double mixing);
 
 /// Adds up A's pattern sums from the lower triangles of A and A², a column at a time.
 class PatternAccumulator {

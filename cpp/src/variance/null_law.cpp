@@ -17,7 +17,7 @@ constexpr double deepest = -20;
 // The curve errs less for bounded scores than for normal ones, and least for two-valued ones, so
 // the correction stops short.
 constexpr double continuous_share = 0.9;
-constexpr double binary_share = 0.7;
+constexpr double binary_share = 0.8;
 constexpr double most_correction = 1.375;
 
 // A statistic that takes few values, as with rare variants, has an end at which Pearson's curve
@@ -51,16 +51,6 @@ double pearson_value_at(const Shape& shape, double goal) {
   return value_at(log_of, goal, shape, 1e3 * shape.deviation, 1e-9);
 }
 
-// Permutation spreads the variances of the scores evenly over the kernel. If instead the large ones
-// lie where the kernel is large, as when covariates drive both the genes and a binary outcome, the
-// statistic is wider by this factor. What chance would give is taken off (James and Stein).
-double widening(const Eigen::ArrayXd& row_norms, const Eigen::ArrayXd& variances) {
-  const Eigen::ArrayXd shares = (row_norms - row_norms.mean()) / row_norms.sum();
-  const double excess = (shares * variances).sum();
-  const double by_chance = shares.square().sum() * (variances - 1).square().mean();
-  return excess > std::sqrt(by_chance) ? 1 + excess - by_chance / excess : 1;
-}
-
 }  // namespace
 
 NullLaw::NullLaw(const QuadraticForm& form)
@@ -73,8 +63,6 @@ NullLaw::NullLaw(const QuadraticForm& form)
   // Every order of the scores gives the same value.
   if (shape_.deviation < 1e-6 * spherical_shape_.deviation) is_spherical_ = true;
   if (is_spherical_) shape_ = spherical_shape_;
-  const core::Vector& variances = form.null().variances;
-  if (variances.size() > 0) widening_ = widening(patterns_.row_norms(), variances);
 }
 
 bool NullLaw::is_surely_above(double value, double log_cut) const {
@@ -98,7 +86,7 @@ double NullLaw::corrected(double value, double log_pearson) const {
   return std::max(log_p, most_gain * log_ratio_tail(spectrum_, value));
 }
 
-double NullLaw::exchangeable_log_p(double value) const {
+double NullLaw::log_p(double value) const {
   if (is_spherical_) return log_ratio_tail(spectrum_, value);
   const double log_pearson = pearson_log_tail(shape_, value);
   if (log_pearson > deepest) return corrected(value, log_pearson);
@@ -116,7 +104,7 @@ double NullLaw::exchangeable_log_p(double value) const {
 }
 
 double NullLaw::critical_value(double log_cut) const {
-  const auto log_of = [&](double value) { return exchangeable_log_p(value); };
+  const auto log_of = [&](double value) { return log_p(value); };
   return value_at(log_of, log_cut, shape_, spectrum_.values.maxCoeff(), 0.02);
 }
 

@@ -23,8 +23,9 @@ class NullLaw {
   /// Finds the leading eigenvalues of the same form, which the law does not need afterwards.
   void resolve(const QuadraticForm& form);
 
-  double log_p(double value) const { return exchangeable_log_p(value / widening_); }
-  /// Log p does not fall to `log_cut` below this value, which is good to about a percent.
+  double log_p(double value) const;
+  /// The value at which log p falls to `log_cut`, to about a percent, or else the largest one
+  /// possible.
   double critical_value(double log_cut) const;
   const PatternAccumulator& patterns() const { return patterns_; }
   double deviation() const { return shape_.deviation; }
@@ -33,14 +34,12 @@ class NullLaw {
   static double least_log_p(double spherical);
 
  private:
-  double exchangeable_log_p(double value) const;
   double corrected(double value, double log_pearson) const;
 
   bool is_spherical_;
   double correction_share_;
   PatternAccumulator patterns_;
   Shape shape_, spherical_shape_;
-  double widening_ = 1;
   Spectrum spectrum_;
   // The log tails at the point beyond which the moments say nothing more. Found on first use.
   struct Horizon {

@@ -113,23 +113,39 @@ ArrayXd logistic_fit(const Dense& basis, const ArrayXd& cases) {
   return basis * coefficients;
 }
 
-// Returns the residuals of a binary outcome.
-Vector fit_binary(NullModel& null, const ArrayXd& cases) {
+NullModel weighted_model(NullModel null, const ArrayXd& chances) {
+  constexpr double least_variance = 0.02;
+  const ArrayXd variances = chances * (1 - chances);
+  const ArrayXd relative = (variances / variances.mean()).max(least_variance);
+  null.scales = (relative / relative.mean()).sqrt();
+  null.basis = core::orthonormal_basis(null.scales.asDiagonal() * null.basis);
+  // Its moments are those of two classes as unequal as they are where the variance lies.
+  const double minority = (variances * chances.min(1 - chances)).sum() / variances.sum();
+  Vector classes = Vector::Zero(chances.size());
+  classes.head(std::max<Index>(1, std::lround(minority * double(chances.size())))).setOnes();
+  classes.array() -= classes.mean();
+  null.moment_weights = permutation_weights(classes.normalized(), null.freedom(), 0);
+  return null;
+}
+
+void fit_binary(NullModel& null, const ArrayXd& cases) {
   const double share = cases.mean();
   const ArrayXd effects = logistic_fit(null.basis, cases);
   const ArrayXd fitted = probabilities(share, effects);
+  for (Index i = 0; i < cases.size(); ++i) null.kept.push_back(i);
+  null.scores = off_basis(null.basis, cases - fitted).normalized();
   null.uses_diagonal = false;
 
-  // The variances follow the covariates' effects as far as these exceed chance.
+  // The share of the covariates' effects that is not chance, as James and Stein estimate it.
   const double deviance =
       2 * (cases > 0).select(fitted / share, (1 - fitted) / (1 - share)).log().sum();
-  const auto by_chance = static_cast<double>(null.basis.cols() - 1);
-  if (by_chance > 0 && deviance > by_chance) {
-    const ArrayXd chances = probabilities(share, (1 - by_chance / deviance) * effects);
-    null.variances = chances * (1 - chances);
-    null.variances /= null.variances.mean();
+  const auto by_chance = static_cast<double>(null.basis.cols());
+  const double real = deviance > by_chance ? 1 - by_chance / deviance : 0;
+  null.moment_weights = permutation_weights(null.scores, null.freedom(), 1 - real);
+  if (real > 0) {
+    null.weighted =
+        std::make_shared<NullModel>(weighted_model(null, probabilities(share, real * effects)));
   }
-  return cases - fitted;
 }
 
 }  // namespace
@@ -160,10 +176,10 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   if (method == Method::robust) {
     const kernels::OrderStatistics order(y);
     if (order.levels() == 2) {
-      residuals = fit_binary(null, (y.array() == order.highest()).cast<double>());
-    } else if (!order.is_coarse()) {
-      null.weights = fit_robustly(null.basis, residuals);
+      fit_binary(null, (y.array() == order.highest()).cast<double>());
+      return null;
     }
+    if (!order.is_coarse()) null.weights = fit_robustly(null.basis, residuals);
   }
 
   for (Index i = 0; i < samples; ++i) {
@@ -178,8 +194,9 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
   require(null.scores.norm() > 1e-10 * centred.norm(),
           "the covariates explain all of the outcome y but for its outliers");
   null.scores.normalize();
-  null.moment_weights = method == Method::robust ? permutation_weights(null.scores, null.freedom())
-                                                 : spherical_weights(null.freedom());
+  null.moment_weights = method == Method::robust
+                            ? permutation_weights(null.scores, null.freedom(), 1)
+                            : spherical_weights(null.freedom());
   return null;
 }
 

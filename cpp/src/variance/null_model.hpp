@@ -1,6 +1,7 @@
 // The outcome's side of the overall test: what is left of y once the covariates are fitted.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "core/random.hpp"
@@ -23,11 +24,14 @@ struct NullModel {
   /// Whether a sample's similarity to itself counts. It does not for the robust test of a binary
   /// outcome, whose variance follows the covariates.
   bool uses_diagonal = true;
-  /// The scores' variances over their mean, where a binary outcome's covariates make them differ.
-  /// Otherwise empty.
-  core::Vector variances;
   /// How the statistic's moments depend on the kernel, for scores like these.
   MomentWeights moment_weights{};
+
+  /// If covariates predict a binary outcome, a second model in which the variances follow them.
+  std::shared_ptr<const NullModel> weighted;
+  /// In that model alone, each sample's standard deviation, which multiplies the kernels and the
+  /// covariates and divides the scores.
+  core::Vector scales;
 
   Index size() const { return basis.rows(); }
   /// The degrees of freedom that the covariates leave.

@@ -23,7 +23,7 @@ OverallTest overall_test(const NullModel& null, const std::vector<const kernels:
 /// The same test, with the same bits, for any scores. It does only the work that a cut calls for.
 class OverallTester {
  public:
-  /// `null` must outlive the tester.
+  /// `null` and the kernels must outlive the tester.
   OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
 
   /// With `log_cut` below 0, a log p that is sure to be above it is given as 0.
@@ -33,6 +33,9 @@ class OverallTester {
   const std::optional<NullLaw>& law();
 
  private:
+  double allow_for_variances(core::ConstVectorRef scores, double log_p) const;
+
+  std::vector<const kernels::Gram*> layers_;
   QuadraticForm form_;
   std::optional<NullLaw> law_;
 };

@@ -44,6 +44,10 @@ Dense QuadraticForm::correction(Dense times_basis, const Vector& diagonal) {
   size_ = diagonal.norm();
   shift_ = Vector::Zero(null_.size());
   Dense inner = core::product(basis, Op::transpose, times_basis, Op::none);
+  if (basis.cols() > 1) {
+    const double elsewhere = (diagonal.sum() - inner.trace()) / double(null_.freedom());
+    covariate_affinity_ = (inner.trace() - inner(0, 0)) / double(basis.cols() - 1) / elsewhere;
+  }
   if (!null_.uses_diagonal) {
     const Dense lost = 2 * times_basis - core::product(basis, Op::none, inner, Op::none);
     shift_ = lost.cwiseProduct(basis).rowwise().sum() - diagonal;
@@ -78,6 +82,7 @@ bool QuadraticForm::gather_factors(const std::vector<const Gram*>& layers) {
     factor = side_by_side(factor, scaled.values());
   }
 
+  if (null_.scales.size()) factor.array().colwise() *= null_.scales.array();
   const Dense& basis = null_.basis;
   const Vector diagonal = factor.rowwise().squaredNorm();
   const Dense inner = core::product(factor, Op::transpose, basis, Op::none);
@@ -113,6 +118,9 @@ void QuadraticForm::gather_whole(const std::vector<const Gram*>& layers) {
     Eigen::Map<Eigen::ArrayXd> sum(whole_.col(first).data(), size * count);
     sum = weight * part(0);
     for (std::size_t k = 1; k < matrices.size(); ++k) sum += weight * part(k) * (1 + sum);
+    for (Index j = first; j < first + count && null_.scales.size(); ++j) {
+      whole_.col(j).array() *= null_.scales[j] * null_.scales.array();
+    }
     for (Index k = 0; k < basis.cols(); ++k) {
       times_basis.col(k).segment(first, count).noalias() =
           whole_.middleCols(first, count).transpose() * basis.col(k);

@@ -28,6 +28,8 @@ class QuadraticForm {
   double mean() const { return mean_; }
   /// Whether every unit s gives the same value, as when the covariates span the kernels.
   bool is_degenerate() const { return degenerate_; }
+  /// M's mean along the covariates over its mean elsewhere: about 1 for unrelated genes.
+  double covariate_affinity() const { return covariate_affinity_; }
 
   core::Vector times(core::ConstVectorRef vector) const;
   double value(core::ConstVectorRef scores) const { return scores.dot(times(scores)); }
@@ -46,6 +48,7 @@ class QuadraticForm {
   const NullModel& null_;
   double mean_ = 0;
   double size_ = 0;  ///< The length of M's diagonal.
+  double covariate_affinity_ = 0;
   bool degenerate_ = false;
   // A itself, or left right' + diag(shift). M's factor makes up the first columns of both.
   core::Dense whole_, left_, right_;
