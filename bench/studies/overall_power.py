@@ -6,7 +6,7 @@ import numpy as np
 
 import omicsieve as osv
 from bench.studies.common import parser, print_table
-from omicsieve.simulate import omics_triplet, robkmr_triplet
+from omicsieve.simulate import omics_triplet
 from omicsieve.simulate.association import Triplet
 
 Design = Callable[[np.random.Generator], Triplet]
@@ -36,15 +36,12 @@ def designs() -> dict[str, Design]:
             found[f"{name}, {label}"] = lambda rng, effects=effects, scenario=scenario: (
                 omics_triplet(SAMPLES, effects, scenario=scenario, rng=rng)
             )
-    found["The RobKMR paper's views and products, clean"] = lambda rng: robkmr_triplet(
-        SAMPLES, (0.3, 0.08, 0.08), standardized=True, rng=rng
-    )
     return found | {"A subgroup of 15%": subgroup}
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--runs", type=int, default=1000)
+    options.add_argument("--runs", type=int, default=500)
     arguments = options.parse_args()
     rng = np.random.default_rng(arguments.seed)
 

@@ -188,8 +188,7 @@ def _named(layers: Any) -> dict[str, Layer]:
     else:
         listed = layers if isinstance(layers, list | tuple) else [layers]
         given = [
-            (getattr(layer, "name", None) if isinstance(layer, Layer) else None, layer)
-            for layer in listed
+            ((layer.name or "") if isinstance(layer, Layer) else "", layer) for layer in listed
         ]
     if not 1 <= len(given) <= 3:
         raise ValueError(f"a scan takes 1, 2 or 3 layers, not {len(given)}")

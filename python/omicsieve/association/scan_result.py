@@ -88,7 +88,8 @@ class ScanResult:
             lines.append(shown.to_string(index=False, float_format="{:.3g}".format))
         drivers = self.genes[self.genes["drives"]].nlargest(_SHOWN, "hits")
         if len(drivers):
-            named = (f"{row.gene} ({self.layers[row.layer - 1]})" for row in drivers.itertuples())
+            pairs = zip(drivers["gene"], drivers["layer"], strict=True)
+            named = (f"{gene} ({self.layers[layer - 1]})" for gene, layer in pairs)
             lines.append(f"Significant alone, and so in many hits: {', '.join(named)}")
         return "\n".join(lines + self.notes)
 

@@ -133,6 +133,6 @@ def weights_table(job: ScanJob, genes: Arrays, found: Arrays, samples: pd.Index)
     columns = {"outcome_weight": found["outcome_weights"]}
     for number in range(1, len(job.layers) + 1):
         entries = genes["downweighted_samples"][layer_of_entry == number]
-        testable = np.count_nonzero(genes["untestable"][layer == number] == "")
+        testable = int(np.count_nonzero(genes["untestable"][layer == number] == ""))
         columns[f"layer_{number}"] = np.bincount(entries, minlength=len(samples)) / max(testable, 1)
     return pd.DataFrame(columns, index=samples)
