@@ -86,6 +86,15 @@ def test_units_and_orders_do_not_matter(seed, method, case_share):
     assert moved.composite_p == pytest.approx(test.composite_p, rel=1e-3)
 
 
+def test_very_few_samples_give_no_extreme_p():
+    rng = np.random.default_rng(17)
+    p = [
+        osv.kernel_test(rng.normal(size=9), list(rng.normal(size=(3, 9, 2)))).composite_p
+        for _ in range(200)
+    ]
+    assert np.nanmin(p) > 1e-4
+
+
 def test_threads_change_no_bit():
     data = omics_triplet(400, (0.3, 0.2), rng=2)
     one, two = run(data, n_jobs=1), run(data, n_jobs=2)
@@ -259,10 +268,11 @@ def test_a_result_keeps_its_own_inputs_and_pickles():
     assert pickle.loads(pickle.dumps(test)).composite_p == test.composite_p == expected
 
 
-def test_dense_kernels_that_cannot_fit_are_refused():
+@pytest.mark.parametrize("features", [[5], [1, 1, 1]])
+def test_dense_kernels_that_cannot_fit_are_refused(features):
     rng = np.random.default_rng(15)
     with pytest.raises(ValueError, match=r"needs [\d,.]+ GB of memory"):
-        osv.kernel_test(rng.normal(size=500_000), [rng.normal(size=(500_000, 5))])
+        osv.kernel_test(rng.normal(size=500_000), [rng.normal(size=(500_000, k)) for k in features])
 
 
 def test_bad_input():

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
@@ -17,7 +18,7 @@ using core::Vector;
 namespace {
 
 // With more features than this, no factor of a Gaussian kernel is narrow enough.
-constexpr Index kFewGaussianFeatures = 3;
+constexpr Index kFewGaussianFeatures = 2;
 
 bool is_weighted(KernelKind kind) {
   return kind == KernelKind::weighted_ibs || kind == KernelKind::weighted_linear;
@@ -123,11 +124,23 @@ KernelKind resolve_kind(KernelKind kind, core::ConstDenseRef features) {
   return is_dosage(features) ? KernelKind::ibs : KernelKind::gaussian;
 }
 
-bool may_factor(core::ConstDenseRef features, const Kernel& kernel) {
-  const KernelKind kind = resolve_kind(kernel.kind, features);
-  if (kind == KernelKind::precomputed) return false;
-  return features.cols() <=
-         (kind == KernelKind::gaussian ? kFewGaussianFeatures : useful_rank(features.rows()));
+double likely_rank(core::ConstDenseRef features, const Kernel& kernel) {
+  constexpr double whole = std::numeric_limits<double>::infinity();
+  const auto columns = static_cast<double>(features.cols());
+  switch (resolve_kind(kernel.kind, features)) {
+    case KernelKind::ibs:
+    case KernelKind::weighted_ibs:
+      return 2 * columns;
+    case KernelKind::linear:
+    case KernelKind::weighted_linear:
+      return columns;
+    case KernelKind::polynomial:
+      return std::pow(columns + 1, kernel.degree) / std::tgamma(kernel.degree + 1);
+    case KernelKind::gaussian:
+      return features.cols() <= kFewGaussianFeatures ? 3 * std::pow(10, columns) : whole;
+    default:
+      return whole;
+  }
 }
 
 void require_semidefinite(core::ConstDenseRef kernel, const char* name) {

@@ -16,8 +16,8 @@ bool is_dosage(core::ConstDenseRef features);
 /// The kind that `automatic` stands for on these features; any other kind is returned as it is.
 KernelKind resolve_kind(KernelKind kind, core::ConstDenseRef features);
 
-/// False if Storage::compact is all but sure to give a whole matrix.
-bool may_factor(core::ConstDenseRef features, const Kernel& kernel);
+/// About how many columns Storage::compact will give: infinite if it gives a whole matrix.
+double likely_rank(core::ConstDenseRef features, const Kernel& kernel);
 
 /// Refuses a symmetric matrix that, once centred, has a clearly negative eigenvalue.
 void require_semidefinite(core::ConstDenseRef kernel, const char* name);

@@ -27,6 +27,13 @@ bool is_screened_out(double rough_log_p, double log_cut) {
   return rough_log_p > 0.75 * log_cut + 1.4;
 }
 
+// With fewer degrees of freedom the robust test's own estimates make it reject too often.
+Method usable_method(Method method, const Dense& design) {
+  constexpr Index fewest = 20;
+  return method == Method::robust && design.rows() - design.cols() < fewest ? Method::classical
+                                                                            : method;
+}
+
 Response response_of(const Vector& y, Method method) {
   if (method != Method::robust) return Response::plain;
   const kernels::OrderStatistics order(y);
@@ -71,8 +78,8 @@ struct ComponentModel::Problem {
 ComponentModel::ComponentModel(Vector y, Dense design, Method method)
     : y_(std::move(y)),
       design_(std::move(design)),
-      method_(method),
-      response_(response_of(y_, method)) {
+      method_(usable_method(method, design_)),
+      response_(response_of(y_, method_)) {
   if (response_ == Response::binary) y_ = (y_.array() == y_.maxCoeff()).cast<double>();
 }
 

@@ -161,12 +161,14 @@ KernelTest::KernelTest(VectorView y, const std::vector<MatrixView>& views, Matri
     kernels::check_kernel(state->options.kernels[k], views[k], name.c_str());
     state->views.push_back(core::to_dense(views[k]));
   }
-  // Views that cannot be factored are refused before any time is spent on the others.
-  double whole = 0;
+  // A job that will need whole matrices is refused before any time goes into factors.
+  double columns = 1;
   for (std::size_t k = 0; k < views.size(); ++k) {
-    whole += !kernels::may_factor(state->views[k], state->options.kernels[k]);
+    columns *= 1 + kernels::likely_rank(state->views[k], state->options.kernels[k]);
   }
-  if (whole > 0) kernels::require_whole_kernels(y.size, static_cast<double>(views.size()) + 2);
+  if (columns > 2 * static_cast<double>(kernels::useful_rank(y.size))) {
+    kernels::require_whole_kernels(y.size, static_cast<double>(views.size()) + 2);
+  }
 
   state->null =
       variance::fit_null_model(state->y, state->design.rightCols(covariates.cols), options.method);

@@ -93,8 +93,8 @@ void OutcomeFit::relinearize() {
   solver_.step_to_working_model(length, working_outcome(y_, chances), working_noise(chances));
 }
 
-bool OutcomeFit::converge(double tolerance) {
-  for (; solver_.decrement() + drift_ / 10 >= tolerance; ++rounds_) {
+bool OutcomeFit::converge(double least_gain) {
+  for (; solver_.decrement() + drift_ / 10 >= least_gain; ++rounds_) {
     if (stalled_ || rounds_ == kMostRounds) return solver_.decrement() + drift_ < 1e-3;
     if (response_ == Response::binary) {
       relinearize();

@@ -16,9 +16,9 @@ class OutcomeFit {
   /// Fits the first `fitted` components of the model.
   OutcomeFit(MixedModel& model, const core::Vector& y, Index fitted, Response response);
 
-  /// Goes on until a step would gain less than the tolerance, and returns whether it got there.
-  /// A call with a looser tolerance beforehand changes no bit of the result.
-  bool converge(double tolerance);
+  /// Goes on until a step would gain less than this, and returns whether it got there.
+  /// A call with a larger value beforehand changes no bit of the result.
+  bool converge(double least_gain);
 
   const RemlSolver& solver() const { return solver_; }
   /// What the fit is of: y, winsorized or as the working outcome.
