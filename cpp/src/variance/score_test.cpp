@@ -91,15 +91,16 @@ double dispersion(const Vector& residuals, const Vector& expected, Response resp
   return response == Response::binary ? std::max(ratio, least_binary) : ratio;
 }
 
-// Each kernel gets more variance than was fitted, all together as much as the noise has. What a
-// fit leaves of strong effects, at the edges of the data above all, would otherwise look like an
-// interaction when layers are correlated.
+// Each kernel gets more variance than was fitted. What a fit leaves of strong effects, at the edges
+// of the data above all, would otherwise look like an interaction when layers are correlated. More
+// samples see smaller remainders, so the total added goes from once to ten times the noise.
 Vector undersmoothed(const RemlSolver& solver) {
   Vector variances = solver.variances() / solver.scale();
   const auto sizes = solver.sizes().segment(1, variances.size() - 2).array();
-  const double noise = variances[0] * solver.sizes()[0];
+  const double multiple = std::clamp(static_cast<double>(solver.outcome().size()) / 110, 1.0, 10.0);
+  const double added = multiple * variances[0] * solver.sizes()[0];
   const auto kernels = static_cast<double>((sizes > 0).count());
-  variances.segment(1, sizes.size()).array() += (sizes > 0).select(noise / (kernels * sizes), 0);
+  variances.segment(1, sizes.size()).array() += (sizes > 0).select(added / (kernels * sizes), 0);
   return variances;
 }
 
@@ -135,8 +136,9 @@ std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver
 std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit) {
   const RemlSolver& solver = fit.solver();
   // A working outcome holds only near the fit that it was linearized at.
-  if (fit.response() != Response::binary && !model.factor(undersmoothed(solver)))
+  if (fit.response() != Response::binary && !model.factor(undersmoothed(solver))) {
     return std::nullopt;
+  }
   const std::vector<Index> active = active_components(solver);
   const auto efficient = efficient_score(model, active, Diagonal::removed);
   if (!efficient) return std::nullopt;
