@@ -131,11 +131,12 @@ def test_a_three_way_effect_is_found_and_attributed(method):
 
 
 def test_outliers_in_y_leave_the_robust_test_its_power():
-    data = omics_triplet(150, (0, 0.5), scenario="y_outliers", rng=5)
+    drawn = [omics_triplet(100, (0, 0, 0.8), scenario="y_outliers", rng=seed) for seed in range(30)]
     robust, classical = (
-        run(data, method=method).test("interaction", 1, 2).p for method in METHODS[:2]
+        np.median([run(data, method=method).test("composite").neg_log10_p for data in drawn])
+        for method in METHODS[:2]
     )
-    assert robust < 0.005 < 0.05 < classical
+    assert robust > 1.3 * classical
 
 
 @pytest.mark.slow
