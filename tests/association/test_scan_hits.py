@@ -76,6 +76,21 @@ def test_the_screen_loses_no_hit(kind, method, binary):
     assert best["p"].tolist() == everything["p"][:7].tolist()
 
 
+@pytest.mark.parametrize(
+    ("method", "binary"), [("robust", False), ("robust", True), ("classical", False)]
+)
+def test_the_second_tier_loses_no_hit(method, binary):
+    rng = np.random.default_rng(6)
+    shared = rng.normal(size=(120, 1))
+    tables = [shared * rng.random(6) + 0.4 * rng.normal(size=(120, 6)) for _ in range(3)]
+    y = shared[:, 0] + 0.3 * rng.normal(size=120)
+    arguments = ((y > 0.3).astype(float) if binary else y, tables)
+    p = osv.scan(*arguments, method=method, max_p=1, top=None, **QUICK).table["p"]
+    assert p[40] < 1e-12
+    cut = osv.scan(*arguments, method=method, max_p=p[40] * (1 + 1e-9), top=None, **QUICK)
+    assert cut.table["p"].tolist() == p[:41].tolist()
+
+
 def test_many_tiles_give_the_hits_of_a_list():
     rng = np.random.default_rng(1)
     tables = [rng.normal(size=(24, size)) for size in (170, 2, 165)]

@@ -154,7 +154,6 @@ def test_chosen_and_matched_tuples_are_rows_of_the_whole_scan(study):
         ({"permutations": -1}, "permutations"),
         ({"permutations": 9, "test": "composite"}, "need the overall test"),
         ({"rng": "a"}, "rng"),
-        ({"client": "localhost"}, "client must be"),
         ({"tuples": [("GENE1", "GENE1")]}, "each of the 3 layers"),
         ({"tuples": [("GENE1", "GENE1", "TP53")]}, "expression does not have: 'TP53'"),
         ({"tuples": [("GENE1",) * 3], "matched": True}, "not both"),

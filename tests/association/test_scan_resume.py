@@ -124,6 +124,8 @@ def test_a_folder_without_our_manifest_is_refused(tmp_path, manifest):
 @pytest.mark.slow
 def test_dask_with_a_worker_killed_midway(tmp_path, undisturbed):
     distributed = pytest.importorskip("distributed")
+    with pytest.raises(ValueError, match="client must be"):
+        scan(client="an address")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,

@@ -19,7 +19,7 @@ using Eigen::ArrayXd;
 namespace {
 
 constexpr int most_steps = 100;
-constexpr double tolerance = 1e-9;
+constexpr double negligible_step = 1e-9;
 constexpr Index least_freedom = 3;
 
 Vector off_basis(const Dense& basis, const Vector& values) {
@@ -51,7 +51,7 @@ void refit(const Dense& basis, Vector& residuals, Weigh weigh) {
     const Vector change = weighted_solve(
         basis, weights, ridge, basis.transpose() * (weights * residuals.array()).matrix().eval());
     residuals -= basis * change;
-    if (change.norm() <= tolerance * (weights * residuals.array()).matrix().norm()) break;
+    if (change.norm() <= negligible_step * (weights * residuals.array()).matrix().norm()) break;
   }
 }
 
@@ -107,7 +107,7 @@ ArrayXd logistic_fit(const Dense& basis, const ArrayXd& cases) {
     // Newton's step can overshoot by far when one class is rare.
     constexpr double longest = 2;
     const double length = (basis * change).cwiseAbs().maxCoeff();
-    if (length <= tolerance) break;
+    if (length <= negligible_step) break;
     coefficients += std::min(1.0, longest / length) * change;
   }
   return basis * coefficients;
