@@ -3,7 +3,7 @@
 import logging
 import os
 from contextlib import AbstractContextManager, nullcontext
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from omicsieve.association.scan_result import ScanResult
 from omicsieve.association.scan_store import TileStore
 from omicsieve.association.scan_tiles import ThisProcess, Workers, run_tiles
 from omicsieve.association.scan_tuples import chosen_tuples, matched_tuples, restrict
+from omicsieve.io.arguments import as_seed, whole_number
 from omicsieve.io.messages import count, examples, optional_module
 from omicsieve.io.study import Study
 from omicsieve.runtime import control
@@ -80,11 +81,11 @@ def scan(
         test=choose({name: name for name in ("overall", "composite")}, test, "test"),
         method=native_method(method).name,
         max_p=_probability(max_p),
-        top=None if top is None else _whole_number(top, "top (or None)", least=1),
-        permutations=_whole_number(permutations, "permutations"),
-        sample=_whole_number(sample, "sample"),
-        details=_whole_number(details, "details"),
-        seed=_seed(rng),
+        top=None if top is None else whole_number(top, "top (or None)"),
+        permutations=whole_number(permutations, "permutations", least=0),
+        sample=whole_number(sample, "sample", least=0),
+        details=whole_number(details, "details", least=0),
+        seed=as_seed(rng),
     )
     if matched and tuples is not None:
         raise ValueError("give matched=True or tuples, not both")
@@ -125,25 +126,6 @@ def _probability(max_p: Any) -> float:
     if not isinstance(max_p, Real) or not 0 < float(max_p) <= 1:
         raise ValueError(f"max_p must be above 0 and at most 1, not {max_p!r}")
     return float(max_p)
-
-
-def _whole_number(value: Any, name: str, least: int = 0) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not least <= float(value) < 2**62
-        or value % 1
-    ):
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    return int(float(value))
-
-
-def _seed(rng: int | np.random.Generator | None) -> int:
-    if isinstance(rng, Integral) and 0 <= int(rng) < 2**63:
-        return int(rng)
-    if rng is not None and not isinstance(rng, np.random.Generator):
-        raise ValueError(f"rng must be a seed from 0 to 2**63, a Generator or None, not {rng!r}")
-    return int(np.random.default_rng(rng).integers(2**63))
 
 
 def _announce(maker: TileMaker, threads: int) -> None:

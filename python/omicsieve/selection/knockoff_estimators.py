@@ -11,6 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from omicsieve.io.arguments import as_seed, whole_number
 from omicsieve.io.covariates import as_covariates, design_matrix
 from omicsieve.runtime import control
 
@@ -18,7 +19,7 @@ from . import _native
 from .grace import Floats, in_order_of
 from .model import model_options
 from .select import select
-from .settings import MOST_KNOCKOFFS, as_seed, whole_number
+from .settings import MOST_KNOCKOFFS
 
 
 class GraceAKO(SelectorMixin, BaseEstimator):

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from omicsieve.io.arguments import whole_number
 from omicsieve.io.messages import count
 from omicsieve.io.study import align
 from omicsieve.runtime import control
@@ -16,7 +17,7 @@ from .evidence import gene_table, model_notes, network_use
 from .model import Positions, model_options
 from .network import Network, match_network
 from .result import Selection
-from .settings import settle, whole_number
+from .settings import settle
 
 
 def select(

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
-import numpy as np
+from omicsieve.io.arguments import as_seed, whole_number
 
 MOST_DRAWS = 10_000
 MOST_KNOCKOFFS = 1000
@@ -35,30 +35,11 @@ def one_of(value: Any, name: str, choices: Collection[str]) -> str:
     return value
 
 
-def whole_number(value: Any, name: str, most: float = np.inf) -> int:
-    """``value``, if it is a whole number from 1 to ``most``."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        limit = "of at least 1" if most == np.inf else f"from 1 to {most:,}"
-        raise ValueError(f"{name} must be a whole number {limit}, not {value!r}")
-    return int(value)
-
-
 def proportion(value: Any, name: str) -> float:
     """``value``, if it lies strictly between 0 and 1."""
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}")
     return float(value)
-
-
-def as_seed(rng: Any) -> int:
-    """A seed as it is; a new one from a NumPy generator or, for None, from the system."""
-    if isinstance(rng, Integral) and 0 <= int(rng) < 2**64:
-        return int(rng)
-    if isinstance(rng, np.random.RandomState):
-        return int(rng.randint(2**53, dtype=np.int64))
-    if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
-        return int(np.random.default_rng(rng).integers(2**53))
-    raise ValueError(f"rng must be a seed from 0 to 2**64 - 1, a generator or None, not {rng!r}")
 
 
 def settle(
