@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.speed.harness import Timing, import_peer, measure
+from omicsieve import knockoff_threshold
 
 Array = NDArray[np.float64]
 
@@ -51,6 +52,8 @@ class DefaultFilter:
         np.random.seed(random.integers(2**32))  # noqa: NPY002
         known = {"S": self._separation} if np.array_equal(features, self._features) else {}
         default = import_peer("knockpy").KnockoffFilter(ksampler="gaussian", fstat="lasso")
+        # knockpy 1.3.5's own threshold needs NumPy 2, which other peers rule out. This is its rule.
+        default.make_selections = lambda values, level: values >= knockoff_threshold(values, level)
         standardized = (features - features.mean(axis=0)) / features.std(axis=0)
         chosen = default.forward(X=standardized, y=outcome, fdr=fdr, knockoff_kwargs=known)
         self._features, self._separation = features, default.S
