@@ -26,7 +26,7 @@ DESIGNS = {
 }
 ALPHAS = [(0, 0, 0), (0.5, 0, 0), (0.5, 0.1, 0), (0.5, 0.1, 0.1), (1, 1, 0), (1, 1, 1)]
 TABLE_RUNS = 200
-CURVE_RUNS = {100: 300, 500: 40, 1000: 12}  # of each of the null and the alternative
+CURVE_RUNS = {100: 300, 500: 40, 1000: 15}  # of each of the null and the alternative
 
 
 def p_values(data: Triplet, jobs: int | None) -> list[float]:
@@ -57,7 +57,7 @@ def power_rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
 
 def curve_p_values(n: int, arguments: argparse.Namespace) -> Array:
     """Null and alternative, by runs, by methods. As in the paper α₁ = 1, and α₂ = α₃ is either 0
-    or uniform; the range shrinks with n so that the curves stay apart."""
+    or uniform on [0, 1]."""
     rng = np.random.default_rng([arguments.seed, n])
 
     def draw(size: float) -> list[float]:
@@ -65,7 +65,7 @@ def curve_p_values(n: int, arguments: argparse.Namespace) -> Array:
         return p_values(data, arguments.jobs)
 
     runs = max(2, round(CURVE_RUNS[n] * arguments.effort))
-    sizes = np.outer([0, 1], rng.uniform(0, 2 / np.sqrt(n), runs))
+    sizes = np.outer([0, 1], rng.uniform(0, 1, runs))
     return np.nan_to_num([[draw(size) for size in row] for row in sizes], nan=1)
 
 

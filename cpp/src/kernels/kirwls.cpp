@@ -54,8 +54,10 @@ RobustCentre robust_centre(const Gram& gram, const KirwlsOptions& options, const
     if (included.size() == 0 || included[i] > 0) members.push_back(i);
   }
   const Vector diagonal = gram.diagonal();
+  // Eigen would copy a std::vector at every use as an index.
+  const auto rows = Eigen::ArrayX<Index>::Map(members.data(), static_cast<Index>(members.size()));
   Vector weights = Vector::Zero(gram.size());
-  weights(members).setConstant(1.0 / static_cast<double>(members.size()));
+  weights(rows).setConstant(1.0 / static_cast<double>(members.size()));
 
   RobustCentre centre;
   Vector distances;
@@ -63,7 +65,7 @@ RobustCentre robust_centre(const Gram& gram, const KirwlsOptions& options, const
     core::checkpoint();
     const Vector inner = gram.times(weights);
     distances = ((diagonal - 2 * inner).array() + weights.dot(inner)).abs().sqrt();
-    const ArrayXd own = distances(members);
+    const ArrayXd own = distances(rows);
     const double scale = median(own);
     // When most samples coincide, as with rare variants, the centre closes in on them.
     if (!(scale > 1e-6 * own.maxCoeff())) {
@@ -76,7 +78,7 @@ RobustCentre robust_centre(const Gram& gram, const KirwlsOptions& options, const
     if (centre.converged || centre.iterations == options.max_iterations) break;
     const ArrayXd next = loss.weights(own);
     require(next.sum() > 0, "the loss's constants are so small that no sample keeps any weight");
-    weights(members) = next / next.sum();
+    weights(rows) = next / next.sum();
   }
   centre.weights = core::to_values(weights);
   centre.distances = core::to_values(distances);
