@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+import omicsieve as osv
 from bench.speed.harness import Timing, import_peer, measure
 from omicsieve import knockoff_threshold
 
@@ -24,7 +25,8 @@ def select(features: Array, outcome: Array, fdr: float, draws: int) -> Timing:
             statistic = knockpy.knockoff_stats.LassoStatistic().fit(
                 genes, knockoffs[:, :, draw], outcome
             )
-            votes += statistic >= knockpy.knockoff_stats.data_dependent_threshhold(statistic, fdr)
+            # knockpy's own filter, the same rule, fails on the NumPy that adelie needs.
+            votes += statistic >= osv.knockoff_threshold(statistic, fdr)
         return np.flatnonzero(votes > count / 2)
 
     return measure(lambda: run(features, draws), warm_up=lambda: run(features[:, :30], 1))
