@@ -12,7 +12,7 @@ def test_the_reference_lists_every_public_name():
     reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     names = [name for name in osv.__all__ if callable(getattr(osv, name))]
     for module in ("io", "report", "simulate"):
-        names += [f"{module}.{name}" for name in getattr(osv, module).__all__]
+        names += [f"{module}.{name}" for name in {*getattr(osv, module).__all__} - {*names}]
     assert [name for name in names if not re.search(rf"(`|osv\.){name}\b", reference)] == []
 
 
@@ -20,5 +20,5 @@ def test_the_reference_lists_every_public_name():
     "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"[\w`]\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -65,7 +65,7 @@ def check_numbers(printed, level, data):
     expected = {
         "grace": path.ravel(),
         "draw": osv.select(data.x, data.y, chain, aggregation="single").table["statistic"],
-        "knockoffs": osv.GaussianKnockoffs().fit_transform(data.x).ravel("F"),
+        "knockoffs": osv.GaussianKnockoffs(entropy_factor=3).fit_transform(data.x).ravel("F"),
         "kirwls": osv.kirwls(kernel).weights,
         "reml": osv.reml(data.y, [kernel]).components,
         "tests": np.log([test.overall_p, test.composite_p]),

@@ -54,7 +54,7 @@ def _selection_demo(folder: Path, overwrite: bool) -> None:
 
 
 def _scan_demo(folder: Path, overwrite: bool) -> None:
-    study = osv.simulate.omics_study(n=108, genes=(100, 53, 61))
+    study = osv.simulate.omics_study(n=108, genes=(100, 53, 61), effects=(0.7, 0.4, 0.5))
     maps = {f"{name}_map": genes for name, genes in study.genes.items() if genes is not None}
     files = _save_inputs(
         folder, {"phenotypes": study.phenotypes, **study.layers, **maps}, overwrite

@@ -44,7 +44,7 @@ def _split_row(sheet: Sheet, row: int, width: int, labels: list[int]) -> tuple[l
     return [cells.pop(at) for at in reversed(labels)][::-1], "\n".join(cells)
 
 
-def _parse_block(block: str, decimal: str) -> NDArray[np.float64]:
+def _parse_block(block: str, decimal: str, has_missing: bool) -> NDArray[np.float64]:
     # pandas pays for each column, so it reads a wide table several times faster as one long one.
     column = pd.read_csv(
         io.BytesIO(f"{block}\n".encode()),
@@ -52,7 +52,8 @@ def _parse_block(block: str, decimal: str) -> NDArray[np.float64]:
         names=["value"],
         dtype=np.float64,
         decimal=decimal,
-        na_values=list(MISSING_NUMBER),
+        na_filter=has_missing,
+        na_values=list(MISSING_NUMBER) if has_missing else None,
         keep_default_na=False,
         skip_blank_lines=False,
         quoting=csv.QUOTE_NONE,
@@ -73,6 +74,8 @@ def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body
     rows, columns = len(sheet.lines), width - len(labels)
     body = Body([[] for _ in labels], np.empty((rows, columns)), {})
     step = max(_BLOCK_CELLS // columns, 1)
+    # Looking each cell up among the spellings of "missing" is slow, so it waits until one is met.
+    has_missing = False
     for start in range(0, rows, step):
         stop = min(start + step, rows)
         heads, rests = zip(
@@ -82,7 +85,11 @@ def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body
             column.extend(cells)
         block = "\n".join(rests)
         try:
-            values = _parse_block(block, decimal).reshape(-1, columns)
+            try:
+                values = _parse_block(block, decimal, has_missing)
+            except ValueError:
+                values, has_missing = _parse_block(block, decimal, True), True
+            values = values.reshape(-1, columns)
         except ValueError:
             text = [cell.strip() for cell in block.split("\n")]
             values, is_text = parse_numbers(text, decimal)
