@@ -2,6 +2,7 @@ import errno
 import json
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -84,3 +85,13 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space left.*genes\.tsv"):
         storage.write_text(path, "new")
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_results_of_format_1_still_open():
+    # Written by version 0.1.0 from simulated data. Never write them again.
+    folder = Path(__file__).parent / "stored" / "format_1"
+    selection, scan = osv.load(folder / "selection"), osv.load(folder / "scan")
+    assert (len(selection.selected), len(selection.network.edges)) == (38, 40)
+    assert "Selected 38 of 44 genes" in selection.summary()
+    assert scan.table.iloc[0, :3].tolist() == ["TF1", "TF2", 2.1880690148424827e-18]
+    assert "24 pairs in 120 samples" in scan.summary()
