@@ -183,9 +183,9 @@ class Drawer {
     problem.intercept = outcome_.family != Family::survival;
     problem.laplacian = options_.laplacian;
     problem.copies = layout.copies;
-    const GraceCrossValidation fit =
-        grace_cross_validate(problem, *options_.cross_validation,
-                             grace_folds(problem, options_.folds, fold_seed), {kPublishedTolerance});
+    const GraceCrossValidation fit = grace_cross_validate(
+        problem, *options_.cross_validation, grace_folds(problem, options_.folds, fold_seed),
+        {kPublishedTolerance});
     const Eigen::Map<const Dense> coefficients(
         fit.path.coefficients.values.data() + fit.best_l1 * columns.cols(), layout.copies,
         model_.genes());
