@@ -70,7 +70,10 @@ def test_resume_after_kill(tmp_path, undisturbed, monkeypatch):
 
 
 @pytest.mark.slow
-def test_resume_after_ctrl_c(tmp_path, undisturbed, monkeypatch):
+def test_resume_after_ctrl_c(tmp_path, undisturbed, monkeypatch, request):
+    # A shell starts its background jobs with this signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     with pytest.raises(KeyboardInterrupt), midway(lambda: signal.raise_signal(signal.SIGINT)):
         scan(out=tmp_path)
     assert_resumes(tmp_path, undisturbed, monkeypatch)
