@@ -1,9 +1,18 @@
 """Checks of the options that both halves take."""
 
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+
+
+def one_of(value: Any, name: str, choices: Collection[str]) -> str:
+    """The choice that ``value`` names, in any case and with ``-`` or a space for ``_``."""
+    key = value.lower().replace("-", "_").replace(" ", "_") if isinstance(value, str) else None
+    if key is None or key not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return key
 
 
 def whole_number(value: Any, name: str, most: int = 2**62, *, least: int = 1) -> int:
