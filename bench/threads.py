@@ -1,5 +1,6 @@
 """One thread against two: `python -m bench.threads`."""
 
+import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import median
@@ -12,6 +13,7 @@ from bench.studies.common import print_table
 
 Job = Callable[..., object]
 SECONDS_A_ROW = 4
+LEAST_PAIRS = 3
 
 
 def jobs() -> Iterator[tuple[str, Job]]:
@@ -46,13 +48,17 @@ def seconds(job: Job, threads: int) -> float:
 def row(name: str, job: Job) -> list[str]:
     """Times the two in turn, so that a drift in the machine's speed touches both alike."""
     pairs: list[tuple[float, float]] = []
-    while sum(map(sum, pairs)) < SECONDS_A_ROW:
+    while len(pairs) < LEAST_PAIRS or sum(map(sum, pairs)) < SECONDS_A_ROW:
         pairs.append((seconds(job, 1), seconds(job, 2)))
     one, two = (median(times) for times in zip(*pairs, strict=True))
     return [name, duration(one), duration(two), f"{one / two:.2f}×"]
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--match", default="", help="only the rows whose name holds this text")
+    match = parser.parse_args().match
     machine.restart_for_fair_timing()
     print(machine.describe_hardware())
-    print_table(["Work", "1 thread", "2 threads", "Speed-up"], (row(*job) for job in jobs()))
+    rows = (row(name, job) for name, job in jobs() if match in name)
+    print_table(["Work", "1 thread", "2 threads", "Speed-up"], rows)
