@@ -5,7 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from omicsieve.io.study import align, as_table, impute
+from omicsieve.io.arrays import as_table
+from omicsieve.io.covariates import as_covariates, design_like
+from omicsieve.io.missing import impute
+from omicsieve.io.study import align
 
 IDS = [f"s{at}" for at in range(12)]
 RNG = np.random.default_rng(0)
@@ -124,6 +127,24 @@ def test_categories_become_indicators():
     study = align(Y, {"X": X}, covariates.assign(age=AGE))
     assert study.covariate_names == ["site=Lung", "site=skin", "age"]
     assert study.covariates[:4, :2].tolist() == [[1, 0], [1, 0], [0, 1], [0, 0]]
+
+
+def test_new_samples_get_the_columns_of_the_fit():
+    given = pd.DataFrame({"site": ["Lung", "skin", "gut"] * 4, "sex": "male", "age": AGE}, IDS)
+    fitted, names = as_covariates(given), align(Y, {"X": X}, given).covariate_names
+    new = pd.DataFrame({"age": [50, 60, 70], "site": ["skin", "lung", None]})
+    np.testing.assert_array_equal(
+        design_like(as_covariates(new), fitted, names),
+        [[0, 1, 50], [1, 0, 60], [np.nan, np.nan, 70]],
+    )
+    for wrong, message in [
+        (new.assign(site="bone"), "new categories: 'bone'; the fit saw 'gut'"),
+        (new.assign(site=1), "'site' must hold labels"),
+        (new[["site"]], "lack 'age'"),
+        (np.ones((3, 2)), "3 covariates, not 2"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            design_like(as_covariates(wrong), fitted, names)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Covariates as a design matrix of full rank, with categories as indicator columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .arrays import as_matrix
-from .messages import examples
+from .messages import count, examples
 from .missing import clean_text, fold_labels
 
 # A column counts as a combination of others if less than this share of its spread is its own.
@@ -27,6 +28,11 @@ class Covariates:
     levels: dict[int, list[str]]
 
 
+def _level_keys(text: pd.Series) -> pd.Series:
+    # Case can carry meaning, as in the genotypes AA, Aa and aa, so short labels stay apart.
+    return text.where(text.str.len() < 3, fold_labels(text)[0])
+
+
 def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
     if column.dtype.kind in "biuf":
         return column.to_numpy(np.float64, na_value=np.nan), []
@@ -42,12 +48,10 @@ def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
             raise ValueError(
                 f"covariate {name!r} mixes numbers with text: {examples(words.unique())}"
             )
-    # Case can carry meaning, as in the genotypes AA, Aa and aa, so short labels stay apart.
-    folded, spelling = fold_labels(text)
-    codes, levels = pd.factorize(text.where(text.str.len() < 3, folded), sort=True)
-    return np.where(codes < 0, np.nan, codes), [
-        level if len(level) < 3 else spelling[level] for level in levels
-    ]
+    keys = _level_keys(text)
+    codes, levels = pd.factorize(keys, sort=True)
+    spellings = text.groupby(keys).min()
+    return np.where(codes < 0, np.nan, codes), spellings[levels].tolist()
 
 
 def as_covariates(data: Any) -> Covariates | None:
@@ -99,6 +103,54 @@ def design_matrix(
             columns.append(column)
             names.append(name)
     return np.hstack(columns), names
+
+
+def _as_fitted_levels(
+    codes: NDArray[np.float64], found: list[str], known: list[str], name: str
+) -> NDArray[np.float64]:
+    """Turn positions among the levels ``found`` into positions among those ``known``."""
+    keys = _level_keys(pd.Series([*known, *found], dtype=object))
+    places = pd.Index(keys[: len(known)]).get_indexer(pd.Index(keys[len(known) :]))
+    if (places < 0).any():
+        raise ValueError(
+            f"covariate {name!r} has new categories: {examples(np.array(found)[places < 0])}; "
+            f"the fit saw {examples(known, 6)}"
+        )
+    return np.append(places, np.nan)[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
+def design_like(new: Covariates, fitted: Covariates, names: Sequence[str]) -> NDArray[np.float64]:
+    """Expand new samples' covariates as a fit's were. A missing value gives NaN.
+
+    Args:
+        new: Matched to ``fitted`` by name if both have labels, and otherwise by position.
+        fitted: The covariates that the fit was given.
+        names: The columns that ``design_matrix`` made of them.
+    """
+    by_name = new.samples is not None and fitted.samples is not None
+    if not by_name and len(new.names) != len(fitted.names):
+        raise ValueError(
+            f"the fit has {count(len(fitted.names), 'covariate')}, not {len(new.names)}"
+        )
+    sources = {name: at for at, name in enumerate(new.names if by_name else fitted.names)}
+    columns = {}
+    for position, name in enumerate(fitted.names):
+        if name not in sources:
+            continue
+        source, known = sources[name], fitted.levels.get(position)
+        values, found = new.values[:, source], new.levels.get(source)
+        if (known is None) != (found is None) and not np.isnan(values).all():
+            kind = "numbers" if known is None else "labels"
+            raise ValueError(f"covariate {name!r} must hold {kind}, as it did in the fit")
+        if known is None:
+            columns[name] = values
+            continue
+        codes = _as_fitted_levels(values, found or [], known, name)
+        for code, label in enumerate(known):
+            columns[f"{name}={label}"] = np.where(np.isnan(codes), np.nan, codes == code)
+    if lacking := [name for name in names if name not in columns]:
+        raise ValueError(f"the covariates lack {examples(lacking)}, which the fit used")
+    return np.column_stack([columns[name] for name in names])
 
 
 def check_rank(
