@@ -112,6 +112,8 @@ def test_gene_sets(save):
 
 def test_gene_tuples(save):
     assert io.read_gene_tuples(save("gene_1\tgene_2\tp\nA\tB\t0.1\n"), 2) == [("A", "B")]
+    titled = save("My pairs\n\np,gene_2,gene_1\n0.1,B,A\n")
+    assert io.read_gene_tuples(titled, 2) == [("A", "B")]
     assert io.read_gene_tuples(save("gene1\ngene2\n"), 1) == [("gene1",), ("gene2",)]
     with pytest.raises(ValueError, match="line 1: a tuple needs 3 genes"):
         io.read_gene_tuples(save("A,B\nC,D\n"), 3)

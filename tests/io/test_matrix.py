@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import sys
 
 import numpy as np
@@ -27,6 +29,8 @@ def with_second_column(cells):
 SAVED = {
     "clean": CLEAN,
     "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), 1),
+    "xz": lzma.compress(CLEAN.encode()),
     "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": CLEAN.replace("\n", "\r"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
@@ -51,6 +55,8 @@ SAVED = {
     "write.table": '"S1" "S2" "S3"\n' + BY_GENE.replace("\t", " ").replace("AR", '"AR"'),
     "cbioportal": "Hugo_Symbol\tEntrez_Gene_Id\tS1\tS2\tS3\n"
     + with_second_column([7157, "NA", 367]),
+    "ids as floats": "Hugo_Symbol\tEntrez_Gene_Id\tS1\tS2\tS3\n"
+    + with_second_column([7157.0, "", 367.0]),
     "read counter": "Geneid\tLength\tS1\tS2\tS3\n"
     + with_second_column([900, 800, 700])
     + "__no_feature\t0\t5\t5\t5\n",
@@ -66,6 +72,10 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_every_way_of_saving_gives_the_same_table(save, form):
     pd.testing.assert_frame_equal(osv.read_matrix(save(SAVED[form])), EXPECTED)
+
+
+def test_a_download_that_the_browser_unpacked(save):
+    pd.testing.assert_frame_equal(osv.read_matrix(save(CLEAN, "table.csv.gz")), EXPECTED)
 
 
 def test_workbook(tmp_path):
@@ -191,4 +201,4 @@ def test_what_pandas_writes_reads_back(tmp_path_factory, values, style, transpos
     path = tmp_path_factory.getbasetemp() / "round_trip.txt"
     (table.T if transposed else table).to_csv(path, sep=style[0], decimal=style[1])
     read = osv.read_matrix(path, samples=table.index)
-    np.testing.assert_allclose(read, table, rtol=1e-12, atol=1e-15)
+    np.testing.assert_array_equal(read, table)

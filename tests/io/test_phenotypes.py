@@ -37,6 +37,12 @@ def test_every_way_of_saving_gives_the_same_table(save, content):
     pd.testing.assert_frame_equal(table[["psa", "status"]], EXPECTED)
 
 
+@pytest.mark.parametrize("damaged", ["#Patient", "#STRING", "#1", "#"])
+def test_cbioportal_descriptions_that_lost_their_mark_are_still_skipped(save, damaged):
+    edited = osv.read_phenotypes(save(PATIENTS.replace(damaged, "note")))
+    pd.testing.assert_frame_equal(edited, osv.read_phenotypes(save(PATIENTS)))
+
+
 def test_known_samples_or_the_option_choose_the_id_column(save):
     path = save("lab,array,age\na,GSM1,50\nb,GSM2,60\n")
     assert osv.read_phenotypes(path).index.tolist() == ["a", "b"]

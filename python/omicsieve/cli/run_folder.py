@@ -12,6 +12,7 @@ import pandas as pd
 
 import omicsieve
 from omicsieve import io, runtime, storage
+from omicsieve.io.genotypes import plink_files
 from omicsieve.io.messages import optional_module
 
 RECORD = "run.json"
@@ -30,11 +31,10 @@ _INCIDENTAL = {"out", "overwrite", "jobs", "scheduler"}
 
 def _files(path: Path) -> Iterator[Path]:
     """The files behind an input, which may be a folder, or a PLINK file or prefix."""
-    prefix = path.with_suffix("") if path.suffix in (".bed", ".bim", ".fam") else path
-    plink = [Path(f"{prefix}.{suffix}") for suffix in ("bed", "bim", "fam")]
+    plink = plink_files(path)
     if path.is_dir():
         yield from sorted(file for file in path.rglob("*") if file.is_file())
-    elif (prefix != path or not path.exists()) and all(file.exists() for file in plink):
+    elif (path in plink or not path.exists()) and all(file.exists() for file in plink):
         yield from plink
     elif path.exists() and not path.is_file():
         raise ValueError(f"{path} is not a regular file. Save it to one first")

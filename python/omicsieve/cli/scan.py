@@ -13,7 +13,10 @@ from omicsieve.cli import options as shared
 def _layer_files(text: str) -> tuple[Path, Path | None]:
     """FILE[:MAP]. A colon may also follow a drive letter, or be part of a file's name."""
     colon = -1 if Path(text).exists() else text.find(":", 2)
-    return (Path(text), None) if colon < 0 else (Path(text[:colon]), Path(text[colon + 1 :]))
+    if colon < 0:
+        return Path(text), None
+    # A shell expands ~ only at the start of a word.
+    return Path(text[:colon]), Path(text[colon + 1 :]).expanduser()
 
 
 def _connect(scheduler: str | None) -> AbstractContextManager[Any]:
@@ -138,7 +141,7 @@ def scan(
             data = osv.io.most_variable(data, most_variable)
             genes = None if genes is None else genes[genes["feature"].isin(data.columns)]
         title = path.name.split(".")[0]
-        layers.append(osv.Layer(data, genes, None if name == "auto" else name, name=title))
+        layers.append(osv.Layer(data, genes, name, name=title))
 
     with _connect(scheduler) as client, showing_progress():
         result = osv.scan(

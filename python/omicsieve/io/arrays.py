@@ -9,12 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .messages import notes_of
-from .missing import clean_text
+from .missing import MISSING_GENOTYPE, clean_text
 
 # An array, DataFrame, Series, sparse matrix, AnnData or Genotypes object, or path.
 TableLike: TypeAlias = Any
 
-_MISSING_GENOTYPE = -127  # as bed-reader writes it in int8
 _MAX_DENSE_BYTES = 32 * 2**30
 
 
@@ -65,8 +64,8 @@ def _check_range(matrix: Matrix, name: str) -> None:
     if lowest == -np.inf or highest == np.inf:
         where = _cell(matrix, *np.argwhere(np.isinf(values))[0])
         raise ValueError(f"{name} has an infinite value at {where}")
-    if lowest == _MISSING_GENOTYPE and highest <= 2:
-        coded = values == _MISSING_GENOTYPE
+    if lowest == MISSING_GENOTYPE and highest <= 2:
+        coded = values == MISSING_GENOTYPE
         if np.array_equal(coded, values < 0):
             matrix.values = np.where(coded, np.nan, values)
 

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .files import first_bytes, suffix_of
 from .labels import NO_ID, SUMMARY_ROW
 from .messages import count, examples
 from .missing import MISSING_NUMBER
 from .numbers import choose_decimal, is_number, parse_numbers
-from .sheet import Sheet, commented_header, extent, first_bytes, open_sheet, suffix_of, title_rows
+from .sheet import Sheet, commented_header, extent, open_sheet, title_rows
 
 _NODE = (
     r"(?:gene|node|protein|symbol|interactor|participant|preferred.?name|item.?id|name|id|v|x)s?"

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..storage import PathLike
 from . import labels as names
+from .files import existing, read_lines
 from .messages import count, examples
 from .numbers import is_number, parse_numbers
 from .samples import id_text
-from .sheet import PathLike, commented_header, existing, open_sheet, read_lines, take_header
+from .sheet import commented_header, open_sheet, take_header, title_rows
 
 _CHROMOSOME = re.compile(r"chr(om(osome)?)?([ ._]name)?|seq(names?|id)|contig", re.IGNORECASE)
 _START = re.compile(r"(gene|tx|chrom)?.?start(.?pos(ition)?| \(bp\))?", re.IGNORECASE)
@@ -49,8 +51,8 @@ def _gene_column(table: pd.DataFrame, key: int) -> pd.Series:
 
 
 def _bare_id(text: str) -> str:
-    """Strip STRING's species, KEGG's organism and Ensembl's version from an id."""
-    return re.sub(r"^(\d+\.(?=[A-Z])|[a-z]{3,4}:)|(?<=\d{6})\.\d+$", "", text)
+    """Strip STRING's species, KEGG's organism, Ensembl's version and a float's .0 from an id."""
+    return re.sub(r"^(\d+\.(?=[A-Z])|[a-z]{3,4}:)|(?<=\d{6})\.\d+$|\.0$", "", text)
 
 
 def symbols_for(ids: list[str], id_map: Any) -> dict[str, str]:
@@ -117,7 +119,12 @@ def read_gene_tuples(path: PathLike, layers: int) -> list[tuple[str, ...]]:
         layers: The number of genes in a tuple.
     """
     sheet = open_sheet(path)
-    rows = [sheet.split(line)[:layers] for line in sheet.lines]
+    if layers > 1:
+        sheet.drop_first(title_rows(sheet.probe(), sheet.numbers))
+    first, titles = sheet.split(sheet.lines[0]), [f"gene_{k + 1}" for k in range(layers)]
+    columns = [*map(first.index, titles)] if set(titles) <= set(first) else range(layers)
+    cells = map(sheet.split, sheet.lines)
+    rows = [[row[at] for at in columns if at < len(row)] for row in cells]
     for row, genes in enumerate(rows):
         if len(genes) < layers or not all(genes):
             raise ValueError(f"{sheet.where(row)}: a tuple needs {count(layers, 'gene')}")

@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from .messages import count, examples, notes_of, optional_module
+from .missing import MISSING_GENOTYPE
 from .samples import id_text
 
 DEFAULT_WINDOW = 20_000
-_MISSING = -127
 _PLINK_SUFFIXES = (".bed", ".bim", ".fam")
 _VCF_SUFFIXES = (".vcf", ".vcf.gz", ".vcf.bgz", ".bcf")
 _CHROMOSOME_CODES = {"23": "X", "24": "Y", "25": "X", "XY": "X", "26": "MT", "M": "MT"}
@@ -55,7 +55,7 @@ class Genotypes:
         positions = np.arange(self.shape[1]) if columns is None else np.asarray(columns, np.intp)
         if not isinstance(self.source, Path):
             counts = np.asarray(self.source[positions]).T
-            return np.where(counts == _MISSING, np.nan, counts)
+            return np.where(counts == MISSING_GENOTYPE, np.nan, counts)
         open_bed = optional_module("bed_reader", "genotypes", "Reading PLINK files").open_bed
         bed = open_bed(self.source, *self.shape, num_threads=1, skip_format_check=True)
         return bed.read(np.s_[:, positions], dtype="float64")
@@ -76,8 +76,10 @@ def _variants(ids: Any, chromosomes: Any, positions: Any) -> pd.DataFrame:
     return table.set_axis(pd.Index(names))
 
 
-def _plink_prefix(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix in _PLINK_SUFFIXES else path
+def plink_files(path: Path) -> list[Path]:
+    """The .bed, .bim and .fam that go with one of them, or with their prefix."""
+    prefix = path.with_suffix("") if path.suffix in _PLINK_SUFFIXES else path
+    return [Path(f"{prefix}{suffix}") for suffix in _PLINK_SUFFIXES]
 
 
 def is_genotype_file(path: str | os.PathLike[str]) -> bool:
@@ -87,9 +89,8 @@ def is_genotype_file(path: str | os.PathLike[str]) -> bool:
     return is_prefix or file.name.lower().endswith(_PLINK_SUFFIXES + _VCF_SUFFIXES)
 
 
-def _read_plink(prefix: Path) -> Genotypes:
+def _read_plink(files: list[Path]) -> Genotypes:
     bed_reader = optional_module("bed_reader", "genotypes", "Reading PLINK files")
-    files = [Path(f"{prefix}{suffix}") for suffix in _PLINK_SUFFIXES]
     for file in files:
         if not file.is_file():
             raise FileNotFoundError(f"there is no file {file}; PLINK data are .bed, .bim and .fam")
@@ -115,7 +116,7 @@ def _allele_counts(alleles: NDArray[np.int16]) -> NDArray[np.int8]:
     first, second = alleles[:, 0], alleles[:, -1]
     second = np.where(second == -2, first, second)  # a haploid call counts twice, as in PLINK
     counts = (first > 0).astype(np.int8) + (second > 0)
-    counts[(first < 0) | (second < 0)] = _MISSING
+    counts[(first < 0) | (second < 0)] = MISSING_GENOTYPE
     return counts
 
 
@@ -154,7 +155,7 @@ def read_genotypes(path: str | os.PathLike[str]) -> Genotypes:
     """
     file = Path(path).expanduser()
     is_vcf = file.name.lower().endswith(_VCF_SUFFIXES)
-    genotypes = _read_vcf(file) if is_vcf else _read_plink(_plink_prefix(file))
+    genotypes = _read_vcf(file) if is_vcf else _read_plink(plink_files(file))
     samples, variants = genotypes.shape
     genotypes.attrs["notes"] = [
         f"Read {count(samples, 'sample')} and {count(variants, 'variant')} from {file.name}."
@@ -163,7 +164,10 @@ def read_genotypes(path: str | os.PathLike[str]) -> Genotypes:
 
 
 def _chromosomes(labels: pd.Series) -> pd.Series:
-    plain = {label: id_text(label).upper().removeprefix("CHR") for label in labels.unique()}
+    plain = {
+        label: id_text(label).upper().removeprefix("CHR").removesuffix(".0")
+        for label in labels.unique()
+    }
     return labels.map({label: _CHROMOSOME_CODES.get(name, name) for label, name in plain.items()})
 
 
@@ -190,10 +194,8 @@ def group_variants(
     if lacking := [name for name in ("gene", "chrom", "start", "end") if name not in genes]:
         raise ValueError(f"the table of gene positions has no column {examples(lacking, 4)}")
     positions = genotypes.variants["position"].to_numpy()
-    chromosomes, gene_chromosomes = (
-        _chromosomes(genotypes.variants["chrom"]),
-        _chromosomes(genes["chrom"]),
-    )
+    chromosomes = _chromosomes(genotypes.variants["chrom"])
+    gene_chromosomes = _chromosomes(genes["chrom"])
     ends = np.sort(genes[["start", "end"]].to_numpy(np.int64), axis=1)
     members = [np.empty(0, np.intp)] * len(genes)
     for chromosome, rows in chromosomes.groupby(chromosomes).indices.items():

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from .edge_lists import each_pair_once
+from .files import existing, first_bytes, read_bytes, suffix_of
 from .labels import SYMBOL_COLUMN
 from .messages import count, optional_module
-from .sheet import existing, first_bytes, read_bytes, suffix_of
 
 _SUFFIXES = (".xml", ".kgml", ".graphml")
 Edge = tuple[str, str, float]

@@ -1,7 +1,6 @@
 """Omics matrices from files, with samples in rows whichever way the file has them."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from contextlib import closing
 from typing import Any, Literal
@@ -10,13 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..storage import PathLike
 from . import labels as names
+from .arguments import one_of
 from .arrays import as_table
+from .files import existing, open_anndata, suffix_of
 from .genotypes import is_genotype_file, read_genotypes
-from .messages import count, examples, optional_module
+from .messages import count, examples
 from .missing import MISSING_NUMBER
-from .numbers import choose_decimal, is_number
-from .sheet import PathLike, Sheet, existing, open_sheet, suffix_of, take_header
+from .numbers import check_decimal, choose_decimal, has_fraction, is_number
+from .sheet import Sheet, open_sheet, take_header
 from .values import Body, read_body
 
 Axis = Literal["rows", "columns"]
@@ -66,7 +68,7 @@ def _label_columns(header: list[str], rows: list[list[str]]) -> list[int]:
     found = []
     for at, name in enumerate(header):
         named = names.ANY_ID_COLUMN.fullmatch(name) or names.ANNOTATION_COLUMN.fullmatch(name)
-        if named and not any("." in row[at] and is_number(row[at]) for row in rows):
+        if named and not any("." in row[at] and has_fraction(row[at]) for row in rows):
             found.append(at)
         elif not (is_number(rows[0][at]) and is_number(rows[-1][at])):
             words = sum(_is_word(row[at]) for row in rows)
@@ -154,7 +156,7 @@ def _fill_ids(sheet: Sheet, ids: list[str], spare: list[list[str]]) -> NDArray[n
 def _read_text(
     sheet: Sheet,
     known: names.KnownSamples,
-    samples_in: Axis | None,
+    samples_in: str | None,
     id_column: str | None,
     decimal: str | None,
 ) -> pd.DataFrame:
@@ -190,10 +192,8 @@ def _read_text(
         for title, cells in zip(titles, body.labels, strict=True)
         if names.FEATURE_COLUMN.fullmatch(title)
     ]
-    usable_rows, usable_columns = (
-        _fill_ids(sheet, ids, spare),
-        _usable_columns(sheet, body, columns),
-    )
+    usable_rows = _fill_ids(sheet, ids, spare)
+    usable_columns = _usable_columns(sheet, body, columns)
     aside = [*titles[:chosen], *titles[chosen + 1 :], *np.array(columns)[~usable_columns]]
     if aside := [title for title in aside if title]:
         sheet.notes.append(
@@ -215,23 +215,19 @@ def _check_labels(
 ) -> None:
     """Refuse a table in which measurements ended up among the labels."""
 
-    def measured(cell: str) -> bool:
-        return is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) is not None
+    def measured(cells: list[str]) -> bool:
+        return 2 * sum(map(has_fraction, cells[:100])) > len(cells[:100])
 
     is_named = names.ANY_ID_COLUMN.fullmatch(titles[chosen])
-    if (
-        titles[chosen]
-        and not is_named
-        and 2 * sum(map(measured, columns[:100])) > len(columns[:100])
-    ):
+    if titles[chosen] and not is_named and measured(columns):
         raise ValueError(f"{sheet.name} has no header: its first row is {examples(columns)}")
-    if not is_named and 2 * sum(map(measured, labels[chosen][:100])) > len(labels[chosen][:100]):
+    if not is_named and measured(labels[chosen]):
         raise ValueError(
             f"{sheet.name} has no column of ids: its first column is {examples(labels[chosen])}"
         )
     for at, (title, cells) in enumerate(zip(titles, labels, strict=True)):
         named = names.ANY_ID_COLUMN.fullmatch(title) or names.ANNOTATION_COLUMN.fullmatch(title)
-        if at != chosen and not named and any(map(measured, cells)):
+        if at != chosen and not named and any(map(has_fraction, cells)):
             row = next((row for row, cell in enumerate(cells) if _is_word(cell)), None)
             if row is not None:
                 raise ValueError(
@@ -251,18 +247,6 @@ def _merge_repeats(table: pd.DataFrame, rule: str, name: str, notes: list[str]) 
     notes.append(f"{name} has {what}; took the {rule} of each.")
     groups = table.T.groupby(level=0, sort=False)
     return (groups.mean() if rule == "mean" else groups.sum(min_count=1)).T
-
-
-def open_anndata(path: PathLike) -> Any:
-    """Open an h5ad file, leaving its matrix on disk. Close it with ``.file.close()``."""
-    file = existing(path)
-    anndata = optional_module("anndata", "anndata", f"Reading {file.name}")
-    try:
-        # It warns of how older files store their neighbour graphs, which are not used here.
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            return anndata.read_h5ad(file, backed="r")
-    except (OSError, KeyError, TypeError) as error:
-        raise ValueError(f"{file.name} is not an AnnData file: {error}") from error
 
 
 def read_matrix(
@@ -292,13 +276,9 @@ def read_matrix(
         Float64 values with samples in rows, text labels, and NaN for missing values.
         ``attrs["notes"]`` says what was done to read the file.
     """
-    for option, value, choices in (
-        ("samples_in", samples_in, (None, "rows", "columns")),
-        ("repeats", repeats, ("highest", "mean", "sum", "error")),
-        ("decimal", decimal, (None, ".", ",")),
-    ):
-        if value not in choices:
-            raise ValueError(f"{option} must be one of {choices}, not {value!r}")
+    axis = None if samples_in is None else one_of(samples_in, "samples_in", ["rows", "columns"])
+    rule = one_of(repeats, "repeats", ["highest", "mean", "sum", "error"])
+    check_decimal(decimal)
     if is_genotype_file(path):
         return as_table(read_genotypes(path), "the genotypes")
     name = existing(path).name
@@ -307,10 +287,10 @@ def read_matrix(
         data = open_anndata(path)
         with closing(data.file):
             table = as_table(data, name)
-        table = table.T if samples_in == "columns" else table
+        table = table.T if axis == "columns" else table
     else:
         text = open_sheet(path, sheet)
-        table = _read_text(text, names.KnownSamples(samples), samples_in, id_column, decimal)
+        table = _read_text(text, names.KnownSamples(samples), axis, id_column, decimal)
         notes = text.notes
     if table.index.has_duplicates:
         repeated = table.index[table.index.duplicated()].unique()
@@ -319,7 +299,7 @@ def read_matrix(
             "the samples are with samples_in"
         )
     if table.columns.has_duplicates:
-        table = _merge_repeats(table, repeats, name, notes)
+        table = _merge_repeats(table, rule, name, notes)
     missing = np.isnan(table.to_numpy())
     if missing.all():
         raise ValueError(f"{name} holds no numbers")

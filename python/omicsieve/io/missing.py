@@ -19,6 +19,7 @@ MISSING_TEXT = frozenset(
 ) | {text.title() for text in _SPELLINGS}
 # Among numbers these can only mean missing; among labels they may be a level, such as a treatment.
 MISSING_NUMBER = MISSING_TEXT | {"None", "none", "ND", "nd", "n.d.", "N/D", "–", "—"}
+MISSING_GENOTYPE = -127  # as bed-reader writes it in int8
 
 
 def clean_text(values: Any) -> pd.Series:

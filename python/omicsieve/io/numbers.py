@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arguments import one_of
 from .missing import MISSING_NUMBER
 
 _NUMBER = re.compile(r"[-+−–]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?|[-+]?inf", re.IGNORECASE)
@@ -24,6 +25,17 @@ _SIGNS = str.maketrans("−–’", "--'")
 def is_number(cell: str) -> bool:
     """Whether a cell is a number in some convention."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def has_fraction(cell: str) -> bool:
+    """Whether a cell is a number that is not whole, as a measurement is and an id is not."""
+    return is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) is not None
+
+
+def check_decimal(decimal: str | None) -> None:
+    """Refuse a reader's ``decimal`` unless it is a decimal mark or None."""
+    if decimal is not None:
+        one_of(decimal, "decimal", [".", ","])
 
 
 def _plain(cell: str) -> str:

@@ -9,13 +9,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from ..storage import PathLike
 from . import labels as names
-from .matrix import open_anndata, read_matrix
+from .files import existing, open_anndata, suffix_of
+from .matrix import read_matrix
 from .messages import count, examples, notes_of
 from .missing import MISSING_NUMBER, clean_text
-from .numbers import choose_decimal, evident_decimal, is_number, parse_numbers
+from .numbers import check_decimal, choose_decimal, evident_decimal, is_number, parse_numbers
 from .samples import pair_ids, unmatched_error
-from .sheet import PathLike, Sheet, existing, open_sheet, suffix_of, take_header
+from .sheet import Sheet, open_sheet, take_header
 
 _LEADING_ZERO = re.compile(r"\n0\d+\n")
 _MAX_ID_COLUMN = 200  # further right there are measurements, as when genes are the outcomes
@@ -221,6 +223,7 @@ def read_phenotypes(
         A row a sample, indexed by its id. Columns of numbers are float64 and the others text,
         with NaN for missing values. ``attrs["notes"]`` says what was done to read the files.
     """
+    check_decimal(decimal)
     known = None if samples is None else list(samples)
     tables = [_read_one(file, known, id_column, decimal, sheet) for file in (path, *more)]
     files = [existing(file).name for file in (path, *more)]

@@ -1,36 +1,17 @@
 """A file as lines of cells: its separator, its header, and what lies above and below it."""
 
-import bz2
 import csv
-import gzip
-import io
-import lzma
-import os
 import re
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
-from typing import TypeAlias
 
-import pandas as pd
-from bs4 import UnicodeDammit
-
-from .messages import count, optional_module
+from ..storage import PathLike
+from .files import existing, read_lines
+from .messages import count
 from .missing import MISSING_TEXT
 from .numbers import is_number
 
-PathLike: TypeAlias = str | os.PathLike[str]
-
-_DECOMPRESS: dict[bytes, Callable[[bytes], bytes]] = {
-    b"\x1f\x8b": gzip.decompress,
-    b"BZh9": bz2.decompress,
-    b"\xfd7zXZ": lzma.decompress,
-}
 _PROBE_LINES = 40
 _PROBE_CELLS = 50_000
 _MAX_CELL_LINES = 200
@@ -38,82 +19,10 @@ _COMMENT = re.compile(r'"?(#(?!N/A)|!|```|sep=.$)')
 _BLANK = re.compile(r'[\s,;|"]*$')
 _QUOTED = re.compile(r'"[^"]*"')
 _OPEN_QUOTE = re.compile(r'(?:^|[\t,;|] ?|" )"(?![\t,;|])[^"]*$')
+_DESCRIPTION_ROWS = 8
+_DATA_TYPES = re.compile(r'[\t,;]"?#?(STRING|NUMBER|BOOLEAN)\b')
+_CBIOPORTAL_ID = re.compile(r'(^|[\t,;])"?(PATIENT|SAMPLE)_ID\b')
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
-
-
-def existing(path: PathLike) -> Path:
-    """Return the path of a file that is there."""
-    file = Path(path).expanduser()
-    if not file.exists():
-        raise FileNotFoundError(f"there is no file {file}")
-    if file.is_dir():
-        raise ValueError(f"{file} is a folder, where a file is needed")
-    return file
-
-
-def suffix_of(path: PathLike) -> str:
-    """Return the extension in lower case, looking past that of a compression."""
-    return Path(re.sub(r"\.(gz|bgz|bz2|xz)$", "", Path(path).name.lower())).suffix
-
-
-def read_bytes(path: Path) -> bytes:
-    """Return a file's contents, decompressed."""
-    raw = path.read_bytes()
-    try:
-        for signature, decompress in _DECOMPRESS.items():
-            if raw.startswith(signature):
-                return decompress(raw)
-    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
-        raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
-    return raw
-
-
-def first_bytes(path: Path) -> bytes:
-    """Return the start of a plain or gzipped file; nothing for a pipe, which reads only once."""
-    if not existing(path).is_file():
-        return b""
-    with path.open("rb") as file:
-        start = file.read(1024)
-    with suppress(zlib.error):
-        return zlib.decompressobj(wbits=31).decompress(start, 1024)
-    return start
-
-
-def _workbook_text(raw: bytes, name: str, sheet: str | None, notes: list[str]) -> str:
-    optional_module("openpyxl", "excel", f"Reading {name}")
-    try:
-        book = pd.ExcelFile(io.BytesIO(raw), engine="openpyxl")
-    except (KeyError, OSError, zipfile.BadZipFile) as error:
-        raise ValueError(f"{name} is not an xlsx workbook; if it is a zip, unpack it") from error
-    with book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise ValueError(f"{name} has no sheet {sheet!r}, only {book.sheet_names}")
-        for title in book.sheet_names if sheet is None else [sheet]:
-            cells = book.parse(title, header=None, dtype=object, na_filter=False)
-            if cells.shape[1] > 1:
-                break
-        if sheet is None and len(book.sheet_names) > 1:
-            notes.append(f"Read sheet {title!r}, the first table in {name}.")
-    return cells.to_csv(sep="\t", header=False, index=False)
-
-
-def read_lines(path: Path, notes: list[str], sheet: str | None = None) -> list[str]:
-    """Return the lines of a text file, or the rows of a workbook with tabs between the cells."""
-    raw = read_bytes(path)
-    if not raw:
-        raise ValueError(f"{path.name} is empty")
-    if raw.startswith(b"PK\x03\x04"):
-        text = _workbook_text(raw, path.name, sheet, notes)
-    else:
-        text = (
-            UnicodeDammit(raw, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
-        )
-    if "\0" in text[:1024]:
-        raise ValueError(f"{path.name} is not a text table; save it as CSV, TSV or xlsx")
-    del raw
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.split("\n")
 
 
 def _join_quoted(lines: list[str], name: str) -> None:
@@ -238,6 +147,7 @@ def open_sheet(path: PathLike, sheet: str | None = None) -> Sheet:
     numbers = [row + 1 for row in rows]
     table = Sheet(file.name, separator, [lines[row] for row in rows], numbers, comments, notes)
     _lift_comments(table)
+    _lift_descriptions(table)
     return table
 
 
@@ -252,6 +162,17 @@ def _lift_comments(sheet: Sheet) -> None:
     if end and all(2 * _names(sheet.split(line)) <= width for line in top[:start]):
         sheet.comments += top[start:end]
         sheet.drop_first(end)
+
+
+def _lift_descriptions(sheet: Sheet) -> None:
+    """Find the rows in which cBioPortal describes its columns, if editing has cost them their #."""
+    above = sheet.comments[-3:]
+    top = [*above, *sheet.lines[:_DESCRIPTION_ROWS]]
+    types = next((at for at, line in enumerate(top) if _DATA_TYPES.search(line)), len(top))
+    header = next((at for at in range(types, len(top)) if _CBIOPORTAL_ID.search(top[at])), 0)
+    if header > len(above):
+        sheet.comments += top[len(above) : header]
+        sheet.drop_first(header - len(above))
 
 
 def _retab(line: str) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arguments import one_of
 from .arrays import TableLike, as_matrix, as_table
 from .covariates import as_covariates, check_rank, design_matrix
 from .messages import count, notes_of
@@ -65,8 +66,6 @@ class Study:
 
 def _outcome_columns(y: Any, family: str) -> dict[str, Any]:
     """Split y into one or two Series or vectors, under the names that messages use."""
-    if family not in ("auto", "continuous", "binary", "survival"):
-        raise ValueError(f"family must be auto, continuous, binary or survival, not {family!r}")
     if isinstance(y, tuple | list) and len(y) == 2 and np.ndim(y[0]) > 0:
         parts = list(y)
     elif fields := getattr(getattr(y, "dtype", None), "names", None):
@@ -162,6 +161,7 @@ def align(
         ids: The sample ids of further inputs that are read later, such as genotypes.
             ``Study.rows`` gives the rows to take from them.
     """
+    family = one_of(family, "family", ["auto", *get_args(Family)])
     outcome = _outcome_columns(y, family)
     names = list(outcome)
     labels = {name: getattr(part, "index", None) for name, part in outcome.items()}

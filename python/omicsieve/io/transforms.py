@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .arguments import whole_number
 from .arrays import TableLike, as_table
 from .messages import count, examples, notes_of
 from .outcomes import code_column
@@ -60,11 +61,10 @@ def most_variable(data: TableLike, keep: int) -> pd.DataFrame:
         data: Samples in rows.
         keep: How many features to keep.
     """
-    if keep < 1 or keep != int(keep):
-        raise ValueError(f"the number of features to keep must be 1 or more, not {keep}")
+    keep = whole_number(keep, "the number of features to keep")
     table = as_table(data, "the matrix")
     ranked = np.argsort(-table.var().fillna(0).to_numpy(), kind="stable")
-    result = table.iloc[:, np.sort(ranked[: int(keep)])]
+    result = table.iloc[:, np.sort(ranked[:keep])]
     note = f"Kept the {result.shape[1]:,} most variable of {table.shape[1]:,} features."
     result.attrs["notes"] = [*notes_of(table), note]
     return result

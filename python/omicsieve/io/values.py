@@ -1,14 +1,11 @@
 """The body of a wide numeric table, parsed in blocks."""
 
-import csv
-import io
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from .missing import MISSING_NUMBER
+from .. import _native
 from .numbers import parse_numbers
 from .sheet import Sheet
 
@@ -30,8 +27,10 @@ class Body:
     text: dict[int, tuple[int, str]]
 
 
-def _split_row(sheet: Sheet, row: int, width: int, labels: list[int]) -> tuple[list[str], str]:
-    """Return a row's labels, and its other cells one a line."""
+def _split_row(
+    sheet: Sheet, row: int, width: int, labels: list[int]
+) -> tuple[list[str], tuple[str, str]]:
+    """Return a row's labels, and its other cells as one text with their separator."""
     line, separator, leading = sheet.lines[row], sheet.separator, len(labels)
     if labels[-1] == leading - 1:
         # The usual case, with the labels first, never makes a string for each number.
@@ -39,27 +38,9 @@ def _split_row(sheet: Sheet, row: int, width: int, labels: list[int]) -> tuple[l
         if '"' not in rest and rest.count(separator) == width - leading - 1:
             head = sheet.split(separator.join(head))
             if len(head) == leading:
-                return head, rest.replace(separator, "\n")
+                return head, (rest, separator)
     cells = sheet.fit(row, sheet.split(line), width, pad=False)
-    return [cells.pop(at) for at in reversed(labels)][::-1], "\n".join(cells)
-
-
-def _parse_block(block: str, decimal: str, has_missing: bool) -> NDArray[np.float64]:
-    # pandas pays for each column, so it reads a wide table several times faster as one long one.
-    column = pd.read_csv(
-        io.BytesIO(f"{block}\n".encode()),
-        sep="\x1f",
-        names=["value"],
-        dtype=np.float64,
-        decimal=decimal,
-        na_filter=has_missing,
-        na_values=list(MISSING_NUMBER) if has_missing else None,
-        keep_default_na=False,
-        skip_blank_lines=False,
-        quoting=csv.QUOTE_NONE,
-        low_memory=False,
-    )
-    return column["value"].to_numpy()
+    return [cells.pop(at) for at in reversed(labels)][::-1], ("\n".join(cells), "\n")
 
 
 def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body:
@@ -74,8 +55,6 @@ def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body
     rows, columns = len(sheet.lines), width - len(labels)
     body = Body([[] for _ in labels], np.empty((rows, columns)), {})
     step = max(_BLOCK_CELLS // columns, 1)
-    # Looking each cell up among the spellings of "missing" is slow, so it waits until one is met.
-    has_missing = False
     for start in range(0, rows, step):
         stop = min(start + step, rows)
         heads, rests = zip(
@@ -83,17 +62,13 @@ def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body
         )
         for column, cells in zip(body.labels, zip(*heads, strict=True), strict=True):
             column.extend(cells)
-        block = "\n".join(rests)
-        try:
-            try:
-                values = _parse_block(block, decimal, has_missing)
-            except ValueError:
-                values, has_missing = _parse_block(block, decimal, True), True
-            values = values.reshape(-1, columns)
-        except ValueError:
-            text = [cell.strip() for cell in block.split("\n")]
-            values, is_text = parse_numbers(text, decimal)
-            for at in np.flatnonzero(is_text).tolist():
-                body.text.setdefault(at % columns, (start + at // columns, text[at]))
+        values, places, codes, spellings = _native.parse_cells(rests, decimal)
+        if spellings:
+            spellings = [cell.strip() for cell in spellings]
+            meanings, is_text = parse_numbers(spellings, decimal)
+            values[places] = meanings[codes]
+            wrong = is_text[codes]
+            for at, code in zip(places[wrong].tolist(), codes[wrong].tolist(), strict=True):
+                body.text.setdefault(at % columns, (start + at // columns, spellings[code]))
         body.values[start:stop] = values.reshape(-1, columns)
     return body

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..storage import atomic_write
+from ..storage import PathLike, atomic_write
+from .files import suffix_of
 from .messages import optional_module
-from .sheet import PathLike, suffix_of
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _CONTROL = re.compile(r"[\x00-\x1f]")

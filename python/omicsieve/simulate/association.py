@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from omicsieve.io.arguments import one_of, whole_number
+
 Array: TypeAlias = NDArray[np.float64]
 Seed: TypeAlias = int | np.random.Generator | None
 
 SCENARIOS = ("gaussian", "t3", "y_outliers", "omics_outliers", "both")
 
+_FEWEST_SAMPLES = 8
 _OUTLIER_SHARE = 0.05
 _OUTLIER_SHIFT = 8.0  # standard deviations
 _COVARIATE_EFFECT = 0.5
@@ -50,11 +53,6 @@ def _standardize(values: Array) -> Array:
     return centred / np.where(spread > 0, spread, 1)
 
 
-def _require_samples(n: int) -> None:
-    if n < 8:
-        raise ValueError(f"n must be at least 8, not {n}")
-
-
 def _logistic_dosages(latent: Array, rng: np.random.Generator) -> Array:
     frequency = rng.uniform(0.2, 0.4, latent.shape[1])
     chance = (1 + np.tanh((latent + np.log(frequency / (1 - frequency))) / 2)) / 2
@@ -89,7 +87,7 @@ def robkmr_triplet(
             10²) before the outcome is computed. The paper uses 0.05.
         rng: A seed or a generator.
     """
-    _require_samples(n)
+    n = whole_number(n, "n", least=_FEWEST_SAMPLES)
     if not 0 <= contamination <= 1:
         raise ValueError(f"contamination must be from 0 to 1, not {contamination}")
     rng = np.random.default_rng(rng)
@@ -182,9 +180,8 @@ def omics_triplet(
             and lowest outcomes, in the ratio 57 to 51 as in the RobKMR paper.
         rng: A seed or a generator.
     """
-    _require_samples(n)
-    if scenario not in SCENARIOS:
-        raise ValueError(f"scenario must be one of {', '.join(SCENARIOS)}; got {scenario!r}")
+    n = whole_number(n, "n", least=_FEWEST_SAMPLES)
+    scenario = one_of(scenario, "scenario", SCENARIOS)
     for name, share in (("case_share", case_share), ("extremes", extremes)):
         if share is not None and not 0 < share < 1:
             raise ValueError(f"{name} must be between 0 and 1, not {share}")
@@ -227,7 +224,7 @@ def omics_study(
         effects: The planted main, two-way and three-way effects. Zeros give a null outcome.
         rng: A seed or a generator.
     """
-    _require_samples(n)
+    n = whole_number(n, "n", least=_FEWEST_SAMPLES)
     if len(genes) != 3 or min(genes) < 1:
         raise ValueError(f"genes must be three positive counts, not {genes!r}")
     rng = np.random.default_rng(rng)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from omicsieve.io.study import as_table
+from omicsieve.io.arguments import one_of
+from omicsieve.io.arrays import as_table
 from omicsieve.selection.network import match_network
 
 Seed = int | np.random.Generator | None
@@ -155,12 +156,10 @@ def _outcome(
     if family == "binary":
         cases = signal + random.logistic(0, np.sqrt(3) / np.pi, n) > 0
         return pd.Series(cases.astype(int), samples, name="y")
-    if family == "survival":
-        death = random.exponential(size=n) * np.exp(-signal * np.pi / np.sqrt(6))
-        exit_time = random.exponential(3, n)
-        time = pd.Series(np.minimum(death, exit_time), samples, name="time")
-        return time, pd.Series((death <= exit_time).astype(int), samples, name="event")
-    raise ValueError(f"family must be continuous, binary or survival, not {family!r}")
+    death = random.exponential(size=n) * np.exp(-signal * np.pi / np.sqrt(6))
+    exit_time = random.exponential(3, n)
+    time = pd.Series(np.minimum(death, exit_time), samples, name="time")
+    return time, pd.Series((death <= exit_time).astype(int), samples, name="event")
 
 
 def plant_effects(
@@ -187,6 +186,7 @@ def plant_effects(
             about 30% censored).
         rng: A seed or a generator.
     """
+    family = one_of(family, "family", ["continuous", "binary", "survival"])
     table = as_table(X, "X")
     values = table.to_numpy()
     if np.isnan(values).any():
@@ -195,16 +195,14 @@ def plant_effects(
     if not 0 <= genes <= varying.sum():
         raise ValueError(f"cannot plant {genes} effects: X has {varying.sum()} genes that vary")
     random = np.random.default_rng(rng)
-    if layout == "scattered":
+    if one_of(layout, "layout", ["scattered", "modules"]) == "scattered":
         sets = random.choice(np.flatnonzero(varying), (genes, 1), replace=False).tolist()
-    elif layout == "modules":
+    else:
         adjacency = match_network(network, table.columns).adjacency
         if adjacency is None:
             raise ValueError("layout='modules' needs a network with edges among the genes of X")
         sizes = [min(module_size, genes - first) for first in range(0, genes, module_size)]
         sets = _grow_modules(adjacency, varying, sizes, random)
-    else:
-        raise ValueError(f"layout must be scattered or modules, not {layout!r}")
 
     effects = np.zeros(values.shape[1])
     for members in sets:
