@@ -1,1 +1,1 @@
-"""One small adapter a peer. Each function times one job and returns a Timing."""
+"""One small adapter a peer."""

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-import omicsieve as osv
 from bench.speed.harness import Timing, import_peer, measure
 from omicsieve import knockoff_threshold
 
@@ -26,7 +25,7 @@ def select(features: Array, outcome: Array, fdr: float, draws: int) -> Timing:
                 genes, knockoffs[:, :, draw], outcome
             )
             # knockpy's own filter, the same rule, fails on the NumPy that adelie needs.
-            votes += statistic >= osv.knockoff_threshold(statistic, fdr)
+            votes += statistic >= knockoff_threshold(statistic, fdr)
         return np.flatnonzero(votes > count / 2)
 
     return measure(lambda: run(features, draws), warm_up=lambda: run(features[:, :30], 1))

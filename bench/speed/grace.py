@@ -1,4 +1,4 @@
-"""Lasso and Grace paths, alone and cross-validated, against glmnet, adelie and glum."""
+"""Lasso and Grace paths, alone and cross-validated, against the fastest solvers."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 import omicsieve as osv
-from bench.peers import adelie, glum, r
+from bench.peers import adelie, glum, lasso, r, scikit_learn
 from bench.speed.harness import Agreement, Comparison, Timing, measure
 from omicsieve.selection.grace import PAPER_GRID
 
@@ -44,7 +44,7 @@ def _paths() -> Iterator[Comparison]:
     def as_accurate(l_graph: float, ours: Array, theirs: Array) -> Agreement:
         own = _violation(X, y, l_graph * L, l1, ours)
         other = _violation(X, y, l_graph * L, l1[:: len(l1) // len(theirs)], theirs)
-        return Agreement(own <= TOL, f"KKT violation {own:.1e} against {other:.1e}")
+        return Agreement(max(own, other) <= TOL, f"KKT violation {own:.1e} against {other:.1e}")
 
     def accurate(fits: Array) -> bool:
         return _violation(X, y, 0 * L, l1, fits) <= TOL
@@ -55,23 +55,27 @@ def _paths() -> Iterator[Comparison]:
         lambda: measure(lambda: osv.grace_path(X, y, None, l1=l1, tol=TOL, n_jobs=1)),
         {
             "glmnet": lambda: r.run("glmnet", "path", x=X, y=y, l1=l1, tol=TOL),
-            "adelie": lambda: adelie.path(X, y, l1, accurate),
+            "adelie": partial(lasso.path, adelie.fit, X, y, l1, accurate),
+            "scikit-learn": partial(lasso.path, scikit_learn.fit, X, y, l1, accurate),
         },
         partial(as_accurate, 0),
     )
 
-    lasso = osv.GraceCV(
+    search = osv.GraceCV(
         l1, 0, 0, cv=folds, standardize=False, fit_intercept=False, tol=TOL, n_jobs=1
     )
     yield Comparison(
         "Lasso with 10-fold CV, 300 × 1,320",
         3,
-        lambda: measure(lambda: lasso.fit(X, y).cv_results_["mean_deviance"].to_numpy()),
+        lambda: measure(lambda: search.fit(X, y).cv_results_["mean_deviance"].to_numpy()),
         {
             "glmnet": lambda: r.run(
                 "glmnet", "cross_validate", x=X, y=y, l1=l1, folds=folds, tol=TOL
             ),
-            "adelie": lambda: adelie.cross_validate(X, y, l1, folds, accurate),
+            "adelie": partial(lasso.cross_validate, adelie.fit, X, y, l1, folds, accurate),
+            "scikit-learn": partial(
+                lasso.cross_validate, scikit_learn.fit, X, y, l1, folds, accurate
+            ),
         },
         _same_curve,
     )

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 import omicsieve as osv
-
-from .harness import Agreement, Comparison, Timing, measure
+from bench.speed.harness import Agreement, Comparison, Timing, measure
 
 # The goal is to take at most 1.5 times as long, though read_matrix also works out the layout.
 TARGET = 1 / 1.5
@@ -42,9 +41,9 @@ def _agree(ours: pd.DataFrame, theirs: pd.DataFrame) -> Agreement:
 def comparisons(full: bool) -> Iterator[Comparison]:
     samples = [f"sample{at}" for at in range(1000)]
     genes = [f"gene{at}" for at in range(20_000)]
-    layouts = {"samples in rows": (samples, genes)}
+    layouts = {"genes in rows": (genes, samples)}
     if full:
-        layouts["genes in rows"] = (genes, samples)
+        layouts["samples in rows"] = (samples, genes)
     with tempfile.TemporaryDirectory() as folder:
         path, small = Path(folder, "table.csv"), Path(folder, "small.csv")
         _write(small, samples[:5], genes[:5])
