@@ -3,6 +3,8 @@
 These modules import the analyses only inside the commands, so that ``--help`` answers at once.
 """
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -65,6 +67,10 @@ def _root(
 
 def main() -> None:
     """Run the command line. Bad input ends with one message and exit status 1."""
+    # Imports make many objects that live to the end. Searching them for cycles, as they come and
+    # again at exit, would take a good part of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="omicsieve")
     except OSError as error:
