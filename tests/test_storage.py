@@ -18,7 +18,7 @@ class Box:
 
 
 def round_trip(value, folder):
-    osv.save(Box(value), folder)
+    storage.save(Box(value), folder)
     return storage.read(folder, [Box]).content
 
 
@@ -56,15 +56,27 @@ def test_nested_values_come_back(tmp_path):
 
 
 def test_a_file_cannot_name_other_classes(tmp_path):
-    osv.save(Box(1), tmp_path)
+    storage.save(Box(1), tmp_path)
     with pytest.raises(ValueError, match="not an omicsieve result"):
         osv.load(tmp_path)
+
+
+def test_what_could_not_be_loaded_again_is_not_saved(tmp_path):
+    with pytest.raises(ValueError, match="select or scan can be saved, not RobustCentring"):
+        osv.save(osv.kirwls(np.eye(3)), tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_folder_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert round_trip(1, "~/run") == 1
+    assert (tmp_path / "run" / "result.npz").is_file()
 
 
 def test_missing_damaged_and_newer_results_are_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="no finished result"):
         osv.load(tmp_path)
-    osv.save(Box(FRAME), tmp_path)
+    storage.save(Box(FRAME), tmp_path)
     path = tmp_path / "result.npz"
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(ValueError, match="damaged"):
@@ -95,3 +107,5 @@ def test_results_of_format_1_still_open():
     assert "Selected 38 of 44 genes" in selection.summary()
     assert scan.table.iloc[0, :3].tolist() == ["TF1", "TF2", 2.1880690148424827e-18]
     assert "24 pairs in 120 samples" in scan.summary()
+    assert "44 genes" in osv.report.methods(selection)
+    assert "24 pairs" in osv.report.methods(scan)

@@ -15,12 +15,13 @@ struct Numbers {
   explicit Numbers(const std::string& path) {
     std::ifstream file(path);
     std::size_t width = 0;
-    for (std::string line; std::getline(file, line) && !line.empty();) {
+    for (std::string line; std::getline(file, line);) {
+      if (line.find_first_not_of(" \r") == line.npos) continue;
       std::istringstream cells(line);
       for (double value; cells >> value;) values.push_back(value);
       if (++rows == 1) width = values.size();
       if (!cells.eof() || values.size() != width * static_cast<std::size_t>(rows)) {
-        throw std::invalid_argument(path + ": line " + std::to_string(rows) + " is not a full row");
+        throw std::invalid_argument(path + ": row " + std::to_string(rows) + " is not full");
       }
     }
     if (values.empty()) throw std::invalid_argument(path + " is missing or empty");

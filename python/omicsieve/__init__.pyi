@@ -18,6 +18,7 @@ from .io.matrix import read_matrix as read_matrix
 from .io.network import read_network as read_network
 from .io.phenotypes import read_phenotypes as read_phenotypes
 from .loading import load as load
+from .loading import save as save
 from .runtime import progress as progress
 from .selection.draws import knockoff_statistics as knockoff_statistics
 from .selection.draws import knockoff_threshold as knockoff_threshold
@@ -30,4 +31,3 @@ from .selection.network import laplacian as laplacian
 from .selection.result import Selection as Selection
 from .selection.select import select as select
 from .selection.separation import solve_s as solve_s
-from .storage import save as save

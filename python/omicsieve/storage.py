@@ -25,7 +25,7 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """A binary file that takes the place of ``path`` once it is whole and on disk."""
-    target = Path(path)
+    target = Path(path).expanduser()
     partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("xb") as file:
@@ -53,12 +53,7 @@ def file_checksum(path: PathLike) -> str:
 
 
 def save(result: Any, folder: PathLike) -> None:
-    """Store a result of ``select`` or ``scan`` in ``folder``, for ``omicsieve.load``.
-
-    The folder is made if need be, and a result already in it is replaced.
-    """
-    if not is_dataclass(result):
-        raise ValueError(f"only a result of select or scan can be saved, not {type(result)}")
+    """Store a dataclass in ``folder``, which is made if need be."""
     encoder = _Encoder()
     header = {
         "format_version": FORMAT_VERSION,
@@ -66,14 +61,16 @@ def save(result: Any, folder: PathLike) -> None:
         "result": encoder.encode(result),
     }
     text = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
     with atomic_write(Path(folder) / RESULT_FILE) as file:
         np.savez(file, header=text, **encoder.arrays)
 
 
 def read(folder: PathLike, classes: Iterable[type]) -> Any:
     """The result stored in ``folder``. The file can name no class but the ``classes``."""
-    path = Path(folder) / RESULT_FILE
+    path = Path(folder).expanduser() / RESULT_FILE
+    if path.parent.is_file():
+        raise ValueError(f"{folder} is a file; give the folder that holds {RESULT_FILE}")
     if not path.is_file():
         raise FileNotFoundError(
             f"{folder} holds no finished result ({RESULT_FILE} is missing). "

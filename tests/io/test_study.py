@@ -151,6 +151,9 @@ def test_new_samples_get_the_columns_of_the_fit():
     ("y", "table", "covariates", "message"),
     [
         (Y * 0, X, None, "'psa' is constant"),
+        ("psa", X, None, "one value a sample.*not str"),
+        ([X, X[:3], Y], X, None, "items differ in shape"),
+        (Y, X, {"age": AGE}, "covariates must be a table.*not dict"),
         (Y[:3], X, None, "too few samples: 3"),
         (np.arange(66) < 2, np.ones((66, 2)), None, "2 cases and 64 controls among 66"),
         (Y.replace(Y["s4"], np.inf), X, None, "infinite value at sample s4"),

@@ -43,3 +43,5 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     io.write_table(table, tmp_path / "genes.xlsx")
     cells = openpyxl.load_workbook(tmp_path / "genes.xlsx").active
     assert (cells["A2"].value, cells["A2"].data_type, cells["B2"].value) == ("=1+1", "s", -0.5)
+    with pytest.raises(ValueError, match="uncompressed"):
+        io.write_table(table, tmp_path / "genes.tsv.gz")

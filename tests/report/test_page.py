@@ -75,6 +75,12 @@ def test_bars_show_the_tables_values(results):
     assert sum(bar.get_width() for bar in shares.patches) == pytest.approx(3)
 
 
+def test_the_diagnostic_plot_counts_only_tested_genes(study):
+    X, y, _, _ = study
+    ax = osv.select(X, y, screen=20, draws=1).plot("diagnostic", ax=axes())
+    assert ax.patches[0].get_data().values.sum() == 20
+
+
 def test_the_qq_plot_pairs_each_p_with_its_rank(results):
     scan = results["empty scan"]
     expected, observed = scan.plot("qq", ax=axes()).lines[-1].get_data()

@@ -105,6 +105,10 @@ def as_matrix(data: TableLike, name: str, samples: pd.Index | None = None) -> Ma
         values = np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not a table: its rows differ in length") from error
+    if values.ndim == 0:
+        raise ValueError(
+            f"{name} must be a table of samples by features, not {type(data).__name__}"
+        )
     if values.ndim == 1:
         values = values[:, None]
     if values.ndim != 2 or values.size == 0:

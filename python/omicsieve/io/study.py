@@ -64,6 +64,22 @@ class Study:
         ]
 
 
+def _as_vector(given: Any) -> Any:
+    """One column of the outcome, as a Series, a Categorical or an array."""
+    wanted = "y must be one value a sample, or the pair (time, event)"
+    try:
+        is_pandas = isinstance(given, pd.Series | pd.DataFrame | pd.Categorical)
+        part: Any = given if is_pandas else np.asarray(given)
+    except ValueError as error:
+        raise ValueError(f"{wanted}, but its items differ in shape") from error
+    if part.shape[1:] == (1,):
+        part = part.iloc[:, 0] if isinstance(part, pd.DataFrame) else part[:, 0]
+    if part.ndim != 1:
+        found = f"but has shape {part.shape}" if part.ndim else f"not {type(given).__name__}"
+        raise ValueError(f"{wanted}, {found}")
+    return part
+
+
 def _outcome_columns(y: Any, family: str) -> dict[str, Any]:
     """Split y into one or two Series or vectors, under the names that messages use."""
     if isinstance(y, tuple | list) and len(y) == 2 and np.ndim(y[0]) > 0:
@@ -81,15 +97,7 @@ def _outcome_columns(y: Any, family: str) -> dict[str, Any]:
     roles = ("the survival time", "the event") if len(parts) == 2 else ("the outcome",)
     columns = {}
     for role, part in zip(roles, parts, strict=True):
-        if not isinstance(part, pd.Series | pd.DataFrame | pd.Categorical):
-            part = np.asarray(part)
-        if part.shape[1:] == (1,):
-            part = part.iloc[:, 0] if isinstance(part, pd.DataFrame) else part[:, 0]
-        if part.ndim != 1:
-            raise ValueError(
-                f"y must be one value a sample, or the pair (time, event), but has shape "
-                f"{part.shape}"
-            )
+        part = _as_vector(part)
         label = getattr(part, "name", None)
         columns[f"{role} {label!r}" if isinstance(label, str) else f"{role} y"] = part
     return columns

@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -46,6 +47,8 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
         path: Ends in ``.xlsx`` for a workbook or ``.csv`` for commas; otherwise tabs are used.
     """
     suffix = suffix_of(path)
+    if suffix != Path(path).suffix.lower():
+        raise ValueError(f"{path}: tables are written uncompressed, so name it .tsv, .csv or .xlsx")
     protect = _one_line if suffix == ".xlsx" else _no_formula
     table = table.reset_index(drop=table.index.name is None).rename(columns=protect)
     for at, dtype in enumerate(table.dtypes):

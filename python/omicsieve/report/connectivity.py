@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..io.arguments import whole_number
 from ..selection.result import Selection
 
 _MIN_BIN = 10  # genes of like degree to draw from
@@ -39,11 +40,9 @@ def adjacency_of(result: Selection) -> tuple[pd.Index, sparse.csr_array]:
         raise ValueError("this needs the result of select with a network")
     genes = result.table.index[result.table["status"] == "tested"]
     edges = result.network.edges
-    ends = np.array([genes.get_indexer(pd.Index(edges[end])) for end in ("gene_a", "gene_b")])
-    first, second = ends[:, (ends >= 0).all(axis=0) & (ends[0] != ends[1])]
+    first, second = (genes.get_indexer(pd.Index(edges[end])) for end in ("gene_a", "gene_b"))
     both_ways = (np.concatenate([first, second]), np.concatenate([second, first]))
-    adjacency = sparse.csr_array((np.ones(2 * len(first)), both_ways), shape=(len(genes),) * 2)
-    return genes, adjacency.sign()
+    return genes, sparse.csr_array((np.ones(2 * len(first)), both_ways), shape=(len(genes),) * 2)
 
 
 def connected_sets(adjacency: sparse.csr_array) -> list[list[int]]:
@@ -104,8 +103,7 @@ def subnetworks(result: Selection, *, permutations: int = 999, rng: int = 0) -> 
         permutations: The number of random gene sets to compare with.
         rng: Their seed.
     """
-    if permutations < 1:
-        raise ValueError(f"permutations must be at least 1, not {permutations}")
+    permutations = whole_number(permutations, "permutations")
     genes, adjacency = adjacency_of(result)
     chosen = np.flatnonzero(result.table["selected"][genes])
     if len(chosen) < 2:

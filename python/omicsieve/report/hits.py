@@ -40,9 +40,7 @@ def gene_columns(result: ScanResult) -> list[str]:
 def unit_of(result: ScanResult) -> str:
     """What one test of a scan covers."""
     return (
-        "gene"
-        if result.options.get("matched")
-        else ("gene", "pair", "triplet")[len(result.layers) - 1]
+        "gene" if result.options["matched"] else ("gene", "pair", "triplet")[len(result.layers) - 1]
     )
 
 

@@ -65,7 +65,7 @@ def write_report(
     if gene_sets is not None and with_sets:
         checks = [section.title for section in findings.sections].index("Checks")
         findings.sections.insert(checks, _gene_sets(result, gene_sets))
-    outcome = result.options.get("outcome", "y")
+    outcome = result.options["outcome"]
     paragraph, references = describe_methods(result, with_sets)
     source = resources.files(__package__).joinpath("templates/report.html.j2").read_text("utf-8")
     environment = jinja2.Environment(

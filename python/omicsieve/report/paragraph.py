@@ -41,10 +41,9 @@ _SEPARATIONS = {
 _KERNELS = {"ibs": "identity-by-state", "gaussian": "Gaussian"}
 
 
-def _study(options: dict[str, Any], family: str | None, samples: int) -> str:
-    name = options.get("outcome", "y")
-    outcome = " ".join(filter(None, ("the", family, "outcome", "" if name == "y" else name)))
-    covariates = options.get("covariates")
+def _study(options: dict[str, Any], family: str, samples: int) -> str:
+    name, covariates = options["outcome"], options["covariates"]
+    outcome = f"the {family} outcome" + ("" if name == "y" else f" {name}")
     adjusted = f", adjusting for {name_some(list(covariates), 15)}" if covariates else ""
     return f"{outcome} in {count(samples, 'sample')}{adjusted}"
 
@@ -60,7 +59,7 @@ def _knockoffs(result: Selection) -> str:
         f"{count(times, 'draw')} with {count(copies, 'knockoff')} a gene"
         for copies, times in zip(draws.index.tolist(), draws.tolist(), strict=True)
     )
-    construction = _SEPARATIONS.get(result.options.get("separation") or "", "entropy-based")
+    construction = _SEPARATIONS[result.options["separation"]]
     return (
         f"Gaussian model-X knockoffs [model_x] were drawn from {covariance}, by the "
         f"{construction} construction ({made}){' [copies]' * bool(draws.index.max() > 1)}."
@@ -69,7 +68,7 @@ def _knockoffs(result: Selection) -> str:
 
 def _fit(result: Selection) -> str:
     options, network = result.options, result.network
-    if options.get("method") == "paper":
+    if options["method"] == "paper":
         penalty = "an elastic net" if network is None else "the Grace penalty [grace]"
         return (
             f"Each draw was fitted with {penalty}, tuned by cross-validation, and genes were "
@@ -109,13 +108,13 @@ def _aggregation(options: dict[str, Any]) -> str:
 
 def _selection(result: Selection) -> list[str]:
     options = result.options
-    basis = "Grace-AKO" if options.get("method") == "paper" else "a method that builds on Grace-AKO"
+    basis = "Grace-AKO" if options["method"] == "paper" else "a method that builds on Grace-AKO"
     sentences = [
         f"We tested {count(result.counts['genes_tested'], 'gene')} against "
         f"{_study(options, result.family, result.counts['samples'])}, with {basis} [grace_ako] in "
         f"omicsieve {__version__}."
     ]
-    if options.get("screen"):
+    if options["screen"]:
         sentences.append(
             "Genes were first screened by correlation on a separate part of the samples."
         )
@@ -127,7 +126,7 @@ def _selection(result: Selection) -> list[str]:
             "That selected no gene, so the draws with the most knockoffs, which can select fewer "
             "genes, were added, and a gene needed more than two thirds of them."
         )
-    if options.get("offset") == 0:
+    if options["offset"] == 0:
         sentences.append("The filter's offset was 0, which does not control that rate.")
     if result.network is not None and len(result.selected) > 1:
         sentences.append(
@@ -138,10 +137,13 @@ def _selection(result: Selection) -> list[str]:
 
 
 def _robust_overall(result: ScanResult) -> str:
-    dropped = int((result.sample_weights["outcome_weight"] == 0).sum())
+    weights = result.sample_weights["outcome_weight"]
+    dropped = int((weights == 0).sum())
     residuals = "The outcome's residuals were bounded by Huber's and Hampel's functions"
-    if result.options.get("family") == "binary":
+    if result.options["family"] == "binary":
         residuals = "The outcome entered through the residuals of a logistic regression"
+    elif (weights == 1).all():
+        residuals = "No residual of the outcome was trimmed"
     elif dropped:
         residuals += f", which gave {count(dropped, 'sample')} no weight"
     return (
@@ -180,14 +182,14 @@ def _scan(result: ScanResult) -> list[str]:
     }[options["method"]]
     sentences = [
         f"We tested {count(result.n_tests, unit)} against "
-        f"{_study(options, options.get('family'), result.n_samples)}, by kernel machine "
+        f"{_study(options, options['family'], result.n_samples)}, by kernel machine "
         f"regression [kernel_machine] across omics layers [robkmr] in omicsieve {__version__}.",
         f"The {'layers were' if several else 'layer was'} {'; '.join(layers)}.",
         method,
         f"{test}.",
         "P-values were adjusted over all tests by Bonferroni and by Benjamini-Hochberg [bh].",
     ]
-    if options.get("permutations"):
+    if options["permutations"]:
         sentences.append(
             "Family-wise p-values came from the best test in each of "
             f"{options['permutations']:,} permutations of the residuals."
@@ -209,8 +211,7 @@ def describe_methods(result: Any, with_gene_sets: bool) -> tuple[str, list[str]]
             "Gene sets were tested for enrichment by the hypergeometric test against the genes "
             "tested, with Benjamini-Hochberg adjustment [bh]."
         )
-    if result.options.get("rng") is not None:
-        sentences.append(f"The random seed was {result.options['rng']}.")
+    sentences.append(f"The random seed was {result.options['rng']}.")
     text = " ".join(sentences)
     cited = list(dict.fromkeys(_CITATION.findall(text)))
     text = _CITATION.sub(lambda found: f"[{cited.index(found[1]) + 1}]", text)

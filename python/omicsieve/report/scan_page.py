@@ -25,11 +25,7 @@ def _hits(result: ScanResult, found: bool) -> Section:
         text = f"No {unit} has p ≤ {result.options['max_p']:g}, the threshold for being listed."
         return Section("Overview", [text], [overview])
     rows = rows.assign(p=rows["neg_log10_p"].map(p_value))
-    if (
-        "composite_p" in result.components
-        and len(genes) > 1
-        and result.options["test"] == "overall"
-    ):
+    if len(genes) > 1 and result.options["test"] == "overall":
         rows = rows.merge(
             result.components[[*genes, "composite_p"]].drop_duplicates(genes), how="left"
         )

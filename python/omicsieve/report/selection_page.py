@@ -151,7 +151,7 @@ def describe_selection(result: Selection, grace: Any) -> Findings:
             f"The knockoff diagnostic is {quality.diagnostic:.2f}, above its limit of "
             f"{quality.limit:.2f}: the false discovery rate may be higher than was asked for."
         )
-    if result.options.get("offset") == 0:
+    if result.options["offset"] == 0:
         warnings.append(result.guarantee)
     return Findings(
         title="Gene selection",

@@ -78,8 +78,8 @@ def marginal(result: Selection, ax: Axes, *, top: int = 12) -> None:
 
 def diagnostic(result: Selection, ax: Axes) -> None:
     """How much of each gene's correlation with the others the knockoff model left out."""
-    scores = result.table["diagnostic"].dropna().to_numpy()
-    reach = max(1.2 * result.knockoffs.limit, np.quantile(scores, 0.99) if len(scores) else 0)
+    scores = result.table["diagnostic"][result.table["status"] == "tested"].to_numpy()
+    reach = max(1.2 * result.knockoffs.limit, np.quantile(scores, 0.99))
     counts, edges = np.histogram(scores.clip(max=reach), bins=32)
     ax.stairs(counts, edges, fill=True, color=GREY)
     ax.axvline(0, color=BLUE, linewidth=0.8)

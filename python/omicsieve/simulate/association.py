@@ -88,6 +88,8 @@ def robkmr_triplet(
         rng: A seed or a generator.
     """
     n = whole_number(n, "n", least=_FEWEST_SAMPLES)
+    if np.shape(alpha) != (3,):
+        raise ValueError(f"alpha must be three effect sizes, not {alpha!r}")
     if not 0 <= contamination <= 1:
         raise ValueError(f"contamination must be from 0 to 1, not {contamination}")
     rng = np.random.default_rng(rng)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from omicsieve.io.arguments import one_of
+from omicsieve.io.arguments import one_of, whole_number
 from omicsieve.io.arrays import as_table
 from omicsieve.selection.network import match_network
 
@@ -44,8 +44,8 @@ class SelectionData:
 
 def _modular_study(n: int, modules: int, leading_effects: Floats, rng: Seed) -> SelectionData:
     """The paper's X and network. ``leading_effects`` has a row for each of the first modules."""
-    if modules < len(leading_effects):
-        raise ValueError(f"this design needs {len(leading_effects)} modules or more, not {modules}")
+    n = whole_number(n, "n")
+    modules = whole_number(modules, "modules", least=max(len(leading_effects), 1))
     random = np.random.default_rng(rng)
     values = random.standard_normal((n, modules, MODULE_SIZE))
     values[..., 1:] = CORRELATION * values[..., :1] + np.sqrt(1 - CORRELATION**2) * values[..., 1:]
