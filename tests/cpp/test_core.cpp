@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+#include <thread>
 
 #include "check.hpp"
 #include "core/dense.hpp"
@@ -135,9 +136,29 @@ void test_parallel_for(int threads) {
   }));
   CHECK(throws<Cancelled>([&] {
     parallel_for(4, [&](Index) {
-      for (cancel = true;;) checkpoint();
+      parallel_for(4, [&](Index) {
+        for (cancel = true;;) checkpoint();
+      });
     });
   }));
+}
+
+// The inner tasks wait for each other, so the loop ends only if the idle thread takes one.
+void test_idle_threads_join_inner_loops() {
+  const CallScope scope({2, {}, {}});
+  if (thread_count() < 2) return;
+  for (Index busy = 0; busy < 20; ++busy) {
+    std::atomic<int> arrived{0};
+    CHECK(throws<std::domain_error>([&] {
+      parallel_for(2, [&](Index task) {
+        if (task != busy % 2) return;
+        parallel_for(2, [&](Index inner) {
+          for (++arrived; arrived < 2;) std::this_thread::yield();
+          if (inner == 1) throw std::domain_error("from an inner loop");
+        });
+      });
+    }));
+  }
 }
 
 }  // namespace
@@ -146,6 +167,7 @@ int main() {
   test_normals();
   test_parallel_for(1);
   test_parallel_for(2);
+  test_idle_threads_join_inner_loops();
   const CallScope scope({});
   for (const Index n : {1, 2, 7, 16, 33, 108, 750}) {
     test_products(n, 3);

@@ -1,13 +1,21 @@
 #include "core/crew.hpp"
 
+#include <algorithm>
+
 namespace omicsieve::core {
 namespace {
 
-/// Most waits are shorter than it takes a sleeping core to wake, so stay awake for a moment.
-template <class Condition>
-void linger(Condition ready) {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
-  while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+/// Most waits are shorter than it takes a sleeping core to wake, so a thread stays awake this long.
+constexpr auto kLinger = std::chrono::microseconds(500);
+
+/// The mutex is held only for moments, which are not worth falling asleep for.
+void retake(std::unique_lock<std::mutex>& lock) {
+  while (!lock.try_lock()) std::this_thread::yield();
+}
+
+bool lies_within(const Crew::Job* job, const Crew::Job* outer) {
+  while (job && job != outer) job = job->parent;
+  return job == outer;
 }
 
 }  // namespace
@@ -24,51 +32,65 @@ Crew::Crew(int helpers) {
 
 Crew::~Crew() {
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     dismissed_ = true;
-    ++round_;
+    announce();
   }
-  changed_.notify_all();
   leader_.join();
 }
 
-void Crew::open(const std::function<void()>& work) {
-  {
-    const std::lock_guard lock(mutex_);
-    work_ = &work;
-    ++round_;
-  }
-  changed_.notify_all();
+void Crew::share(Job& job) {
+  Lock lock(mutex_);
+  open_.push_back(&job);
+  announce();
+  lock.unlock();
+  job.work();
+  retake(lock);
+  withdraw(job);
 }
 
-void Crew::close() {
-  const std::lock_guard lock(mutex_);
-  work_ = nullptr;
-}
-
-bool Crew::wait_until(std::chrono::steady_clock::time_point deadline) {
-  const auto idle = [this] { return working_ == 0; };
-  linger(idle);
-  std::unique_lock lock(mutex_);
-  return changed_.wait_until(lock, deadline, idle);
+bool Crew::wait_until(const Job& job, Clock::time_point deadline) {
+  Lock lock(mutex_);
+  while (job.joined > 0 && join_or_wait(lock, &job, deadline)) continue;
+  return job.joined == 0;
 }
 
 void Crew::help() {
-  for (std::uint64_t seen = 0;;) {
-    const auto called = [&] { return round_ != seen; };
-    linger(called);
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, called);
-    if (dismissed_) return;
-    seen = round_;
-    const std::function<void()>* work = work_;
-    if (!work) continue;
-    ++working_;
+  Lock lock(mutex_);
+  while (!dismissed_) join_or_wait(lock, nullptr, Clock::now() + std::chrono::hours(1));
+}
+
+/// Works on an open job or, if there is none, waits for a change. False once past the deadline.
+bool Crew::join_or_wait(Lock& lock, const Job* within, Clock::time_point deadline) {
+  const auto found = std::find_if(open_.begin(), open_.end(),
+                                  [&](const Job* job) { return lies_within(job, within); });
+  if (found != open_.end()) {
+    Job& job = **found;
+    ++job.joined;
     lock.unlock();
-    (*work)();
-    lock.lock();
-    if (--working_ == 0) changed_.notify_all();
+    job.work();
+    retake(lock);
+    withdraw(job);
+    if (--job.joined == 0) announce();
+  } else {
+    const auto changed = [this, seen = changes_.load()] { return changes_ != seen; };
+    lock.unlock();
+    for (const auto end = Clock::now() + kLinger; !changed() && Clock::now() < end;) {
+      std::this_thread::yield();
+    }
+    retake(lock);
+    changed_.wait_until(lock, deadline, changed);
   }
+  return Clock::now() < deadline;
+}
+
+void Crew::withdraw(const Job& job) {
+  open_.erase(std::remove(open_.begin(), open_.end(), &job), open_.end());
+}
+
+void Crew::announce() {
+  ++changes_;
+  changed_.notify_all();
 }
 
 }  // namespace omicsieve::core

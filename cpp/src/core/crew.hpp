@@ -8,6 +8,7 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 namespace omicsieve::core {
 
@@ -18,26 +19,40 @@ namespace omicsieve::core {
 /// to start or wake. A helper that comes late to a loop just misses it.
 class Crew {
  public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Job {
+    /// Run by each thread that joins. It returns once no task is left to start, and never throws.
+    std::function<void()> work;
+    const Job* parent = nullptr;  ///< The job from within which this one was opened.
+    int joined = 0;               ///< Guarded by the crew's mutex.
+  };
+
   explicit Crew(int helpers);
   ~Crew();
 
-  /// Each helper that is free before close() runs `work` once. It must not throw.
-  void open(const std::function<void()>& work);
-  void close();
+  /// Offers the job to every thread that is free, and runs it on this one.
+  void share(Job& job);
 
-  /// After close(): whether every helper has left the work, waiting until `deadline` at most.
-  bool wait_until(std::chrono::steady_clock::time_point deadline);
+  /// After share(): whether the others have left the job, waiting until `deadline` at most.
+  /// Meanwhile this thread joins the jobs that they open within it. It joins no other, which could
+  /// hold it up for long, or need a lock that it holds.
+  bool wait_until(const Job& job, Clock::time_point deadline);
 
  private:
+  using Lock = std::unique_lock<std::mutex>;
+
   void help();
+  bool join_or_wait(Lock& lock, const Job* within, Clock::time_point deadline);
+  void withdraw(const Job& job);
+  void announce();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  const std::function<void()>* work_ = nullptr;
+  std::vector<Job*> open_;  // The oldest first, whose tasks tend to be the longest.
   bool dismissed_ = false;
-  // Written under the mutex, and atomic so that they can be watched without it.
-  std::atomic<std::uint64_t> round_{0};
-  std::atomic<int> working_{0};
+  // Written under the mutex, and atomic so that it can be watched without it.
+  std::atomic<std::uint64_t> changes_{0};
   std::thread leader_;
 };
 

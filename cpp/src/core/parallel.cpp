@@ -14,7 +14,7 @@
 
 namespace omicsieve::core {
 
-using Clock = std::chrono::steady_clock;
+using Clock = Crew::Clock;
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 
 struct Call {
@@ -30,6 +30,8 @@ namespace {
 
 /// What the threads of one parallel_for share.
 struct Loop {
+  const Loop* outer = nullptr;
+  Crew::Job job;
   std::atomic<Index> next_task{0};
   std::atomic<bool> stopping{false};
   std::once_flag first_failure;
@@ -98,10 +100,12 @@ CallScope::~CallScope() {
   if (call_) state = {};
 }
 
-int thread_count() { return state.call && !state.loop ? state.call->threads : 1; }
+int thread_count() { return state.call ? state.call->threads : 1; }
 
 void checkpoint() {
-  if (state.loop && state.loop->stopping.load(std::memory_order_relaxed)) throw Cancelled();
+  for (const Loop* loop = state.loop; loop; loop = loop->outer) {
+    if (loop->stopping.load(std::memory_order_relaxed)) throw Cancelled();
+  }
   if (state.is_caller && Clock::now() >= state.call->next_poll) poll(*state.call);
 }
 
@@ -127,8 +131,10 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
   Call& call = *state.call;
   const std::int64_t done_before = call.done;
   Loop loop;
-  const auto take_tasks = [&](bool is_caller) {
-    const StateScope inside({&call, &loop, is_caller});
+  loop.outer = state.loop;
+  loop.job.parent = state.loop ? &state.loop->job : nullptr;
+  loop.job.work = [&] {
+    const StateScope inside({&call, &loop, state.is_caller});
     loop.attempt([&] {
       for (Index task; (task = loop.next_task++) < count;) {
         checkpoint();
@@ -136,21 +142,29 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
       }
     });
   };
-  const std::function<void()> help = [&] { take_tasks(false); };
   if (!call.crew) call.crew.emplace(call.threads - 1);
-  call.crew->open(help);
-  take_tasks(true);
-  call.crew->close();
-  while (!call.crew->wait_until(Clock::now() + kPollInterval)) {
-    if (!loop.stopping) loop.attempt([&] { poll(call); });
+  call.crew->share(loop.job);
+  while (!call.crew->wait_until(loop.job, Clock::now() + kPollInterval)) {
+    if (!loop.stopping) loop.attempt(checkpoint);
   }
   if (loop.failure) std::rethrow_exception(loop.failure);
-  if (call.done != done_before && call.done == call.total) poll(call);
+  if (!loop.outer && call.done != done_before && call.done == call.total) poll(call);
 }
 
 void parallel_tiles(Index size, Index tile, const std::function<void(Index, Index)>& body) {
   parallel_for((size + tile - 1) / tile,
                [&](Index task) { body(task * tile, std::min(tile, size - task * tile)); });
+}
+
+void parallel_columns(Index rows, Index cols, const std::function<void(Index)>& body) {
+  constexpr Index kEntriesPerTask = Index{1} << 18;
+  parallel_tiles(cols, kEntriesPerTask / (rows + 1) + 1, [&](Index first, Index count) {
+    for (Index col = first; col < first + count; ++col) body(col);
+  });
+}
+
+void parallel_jobs(std::initializer_list<std::function<void()>> jobs) {
+  parallel_for(static_cast<Index>(jobs.size()), [&](Index task) { jobs.begin()[task](); });
 }
 
 }  // namespace omicsieve::core

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 
 #include "omicsieve/runtime.hpp"
@@ -28,14 +29,21 @@ class CallScope {
 
 /// Runs body(task) for each task in [0, count), in no fixed order, and rethrows the first
 /// exception. For the same bits at any thread count, tasks must not depend on thread_count().
-/// A loop inside another parallel loop runs serially. A call's first loop starts its threads.
+/// A call's first loop starts its threads. A loop inside another gets those that fall idle.
 void parallel_for(Index count, const std::function<void(Index task)>& body);
 
 /// The same over [0, size) in consecutive ranges of `tile`.
 void parallel_tiles(Index size, Index tile,
                     const std::function<void(Index first, Index count)>& body);
 
-/// The most threads that a parallel_for started here would use.
+/// The same over the columns of a matrix, for a body that takes a few steps an entry. Such a pass
+/// is often the first to touch its memory, and page faults then make it worth sharing.
+void parallel_columns(Index rows, Index cols, const std::function<void(Index col)>& body);
+
+/// The same for unlike jobs. Give the longest first.
+void parallel_jobs(std::initializer_list<std::function<void()>> jobs);
+
+/// The most threads that the open call uses.
 int thread_count();
 
 /// Throws Cancelled if the call should end. It costs about 30 ns; long loops call it.
