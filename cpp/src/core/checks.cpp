@@ -1,9 +1,11 @@
 #include "core/checks.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <iomanip>
 
+#include "core/parallel.hpp"
 #include "omicsieve/runtime.hpp"
 
 namespace omicsieve::core {
@@ -15,6 +17,10 @@ bool all_finite(const double* values, Index count, Index stride) {
 #pragma omp simd reduction(+ : sum)
   for (Index i = 0; i < count; ++i) sum += 0 * values[i * stride];
   return sum == 0;
+}
+
+MatrixView transposed(MatrixView matrix) {
+  return {matrix.data, matrix.cols, matrix.rows, matrix.col_stride, matrix.row_stride};
 }
 
 }  // namespace
@@ -31,18 +37,16 @@ void require_finite(MatrixView matrix, const char* name) {
   require(matrix.rows >= 0 && matrix.cols >= 0 && (matrix.empty() || matrix.data), name,
           " is not a valid view");
   if (matrix.empty()) return;
-  bool finite = true;
-  if (matrix.col_stride == 1) {
-    for (Index row = 0; row < matrix.rows; ++row) {
-      finite &= all_finite(matrix.data + row * matrix.row_stride, matrix.cols, 1);
+  const MatrixView lines = matrix.col_stride == 1 ? transposed(matrix) : matrix;
+  std::atomic<bool> finite{true};
+  parallel_columns(lines.rows, lines.cols, [&](Index col) {
+    const double* line = lines.data + col * lines.col_stride;
+    if (lines.row_stride == 1 ? all_finite(line, lines.rows, 1)
+                              : all_finite(line, lines.rows, lines.row_stride)) {
+      return;
     }
-  } else {
-    for (Index col = 0; col < matrix.cols; ++col) {
-      const double* column = matrix.data + col * matrix.col_stride;
-      finite &= matrix.row_stride == 1 ? all_finite(column, matrix.rows, 1)
-                                       : all_finite(column, matrix.rows, matrix.row_stride);
-    }
-  }
+    finite = false;
+  });
   for (Index col = 0; !finite && col < matrix.cols; ++col) {
     for (Index row = 0; row < matrix.rows; ++row) {
       require(std::isfinite(matrix(row, col)), name, " has the value ", matrix(row, col),
@@ -55,7 +59,7 @@ void require_symmetric(MatrixView matrix, const char* name) {
   require(matrix.rows == matrix.cols, name, " must be square, but is ", matrix.rows, " x ",
           matrix.cols);
   require_finite(matrix, name);
-  if (matrix.col_stride == 1) std::swap(matrix.row_stride, matrix.col_stride);
+  if (matrix.col_stride == 1) matrix = transposed(matrix);
   double largest = 0, asymmetry = 0;
   constexpr Index band = 32;
   for (Index first = 0; first < matrix.rows; first += band) {

@@ -38,8 +38,11 @@ void multiply_tiled(const ConstBlock<T>& a, Op op_a, const ConstBlock<T>& b, Op 
   if (static_cast<double>(a.size()) * static_cast<double>(c.cols()) < kTiledWork) {
     return multiply<T>(a, op_a, b, op_b, c, alpha, beta);
   }
-  const Index height = even_tile(c.rows(), kTile), width = even_tile(c.cols(), kTile);
-  const Index row_tiles = (c.rows() + height - 1) / height;
+  const Index height = even_tile(c.rows(), kTile), row_tiles = (c.rows() + height - 1) / height;
+  Index col_tiles = (c.cols() + kTile - 1) / kTile;
+  // A few tiles are shared out evenly only if their number is even.
+  if (row_tiles * col_tiles % 2 == 1 && c.size() > kTile * kTile) ++col_tiles;
+  const Index width = even_tile(c.cols(), (c.cols() + col_tiles - 1) / col_tiles);
   parallel_for(row_tiles * ((c.cols() + width - 1) / width), [&](Index task) {
     const Index row = task % row_tiles * height, col = task / row_tiles * width;
     const Index rows = std::min(height, c.rows() - row), cols = std::min(width, c.cols() - col);

@@ -133,9 +133,9 @@ void solve_shifted(const Tridiagonal& t, double shift, VectorRef x) {
 
 /// Inverse iteration costs O(n) a step where the full solver costs O(n³). Orthogonalizing against
 /// the vectors already found separates equal eigenvalues.
-Eigensystem leading_by_inverse_iteration(const Tridiagonal& t, Index count) {
-  const Index n = t.diagonal.size();
-  Eigensystem result{eigenvalues(t).tail(count), Dense(n, count)};
+Eigensystem leading_by_inverse_iteration(const Tridiagonal& t, const Vector& values) {
+  const Index n = t.diagonal.size(), count = values.size();
+  Eigensystem result{values, Dense(n, count)};
   RandomStream(0, 0).fill_normal(result.vectors.data(), result.vectors.size());
   for (Index j = count - 1; j >= 0; --j) {
     checkpoint();
@@ -150,22 +150,13 @@ Eigensystem leading_by_inverse_iteration(const Tridiagonal& t, Index count) {
   return result;
 }
 
-}  // namespace
-
-Tridiagonal tridiagonalize(Dense symmetric) { return reduce(std::move(symmetric)).tridiagonal; }
-
-Vector eigenvalues(const Tridiagonal& tridiagonal) {
-  return diagonalize(tridiagonal, Eigen::EigenvaluesOnly).values;
-}
-
-Vector eigenvalues(Dense symmetric) { return eigenvalues(tridiagonalize(std::move(symmetric))); }
-
-Eigensystem leading_eigensystem(Dense symmetric, Index count) {
-  const Index n = symmetric.rows();
-  const Reduction reduction = reduce(std::move(symmetric));
+/// `values` holds all the eigenvalues, or none if they are not known yet.
+Eigensystem leading_vectors(const Reduction& reduction, Index count, Vector values) {
+  const Index n = reduction.reflectors.rows();
   Eigensystem result;
   if (2 * count < n) {
-    result = leading_by_inverse_iteration(reduction.tridiagonal, count);
+    if (values.size() == 0) values = eigenvalues(reduction.tridiagonal);
+    result = leading_by_inverse_iteration(reduction.tridiagonal, values.tail(count));
   } else {
     const Eigensystem all = diagonalize(reduction.tridiagonal, Eigen::ComputeEigenvectors);
     result = {all.values.tail(count), all.vectors.rightCols(count)};
@@ -180,6 +171,27 @@ Eigensystem leading_eigensystem(Dense symmetric, Index count) {
     }
   });
   return result;
+}
+
+}  // namespace
+
+Tridiagonal tridiagonalize(Dense symmetric) { return reduce(std::move(symmetric)).tridiagonal; }
+
+Vector eigenvalues(const Tridiagonal& tridiagonal) {
+  return diagonalize(tridiagonal, Eigen::EigenvaluesOnly).values;
+}
+
+Vector eigenvalues(Dense symmetric) { return eigenvalues(tridiagonalize(std::move(symmetric))); }
+
+Eigensystem leading_eigensystem(Dense symmetric, Index count) {
+  return leading_vectors(reduce(std::move(symmetric)), count, {});
+}
+
+Eigensystem leading_eigensystem(Dense symmetric,
+                                const std::function<Index(const Vector&)>& choose_count) {
+  const Reduction reduction = reduce(std::move(symmetric));
+  const Vector values = eigenvalues(reduction.tridiagonal);
+  return leading_vectors(reduction, choose_count(values), values);
 }
 
 Eigensystem eigensystem(Dense symmetric) {

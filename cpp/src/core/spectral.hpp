@@ -1,6 +1,8 @@
 // Symmetric eigenproblems. Only the lower triangle of the input is read.
 #pragma once
 
+#include <functional>
+
 #include "core/types.hpp"
 
 namespace omicsieve::core {
@@ -24,6 +26,9 @@ struct Eigensystem {
 
 /// The `count` largest eigenvalues with their vectors.
 Eigensystem leading_eigensystem(Dense symmetric, Index count);
+/// The same, with the count chosen from all the eigenvalues.
+Eigensystem leading_eigensystem(Dense symmetric,
+                                const std::function<Index(const Vector& values)>& choose_count);
 Eigensystem eigensystem(Dense symmetric);
 
 }  // namespace omicsieve::core

@@ -12,7 +12,7 @@ namespace {
 constexpr Index kInCache = 720;
 constexpr Index kSyrkTile = 384;
 constexpr Index kSyrkDepth = 256;
-constexpr Index kSolveTile = 256;
+constexpr Index kSolveTile = 64;
 
 Index half_of(Index size) { return (size / 2 + 47) / 48 * 48; }
 
@@ -53,15 +53,15 @@ void syrk_tiled(const ConstBlock<T>& a, Op op, Block<T> c, T alpha, T beta) {
 template <class T>
 void mirror(Block<T> a) {
   constexpr Index band = 8;
-  for (Index first = 0; first < a.cols(); first += band) {
-    const Index last = std::min(first + band, a.cols());
+  parallel_columns(band * a.rows(), (a.cols() + band - 1) / band, [&](Index at) {
+    const Index first = at * band, last = std::min(first + band, a.cols());
     for (Index row = first + 1; row < last; ++row) {
       for (Index col = first; col < row; ++col) a(col, row) = a(row, col);
     }
     for (Index row = last; row < a.rows(); ++row) {
       for (Index j = 0; j < band; ++j) a(first + j, row) = a(row, first + j);
     }
-  }
+  });
 }
 
 template <class T>
@@ -157,7 +157,8 @@ bool factor(Block<T> a) {
   if (!factor<T>(parts.first)) return false;
   solve<T>(parts.first, Side::right, Op::transpose, parts.below);
   syrk_tiled<T>(parts.below, Op::none, parts.second, -1, 1);
-  parts.above.setZero();
+  parallel_columns(parts.above.rows(), parts.above.cols(),
+                   [&](Index col) { parts.above.col(col).setZero(); });
   return factor<T>(parts.second);
 }
 
@@ -166,17 +167,23 @@ Strips<T> inverse_transpose(const ConstBlock<T>& lower) {
   return packed_factor(strided(lower)).inverse_transpose();
 }
 
+/// With L = [A 0; B C], replaces B by -C⁻¹BA⁻¹, which is that corner of L⁻¹.
+template <class T>
+void invert_corner(Quarters<T>& parts) {
+  parallel_columns(parts.below.rows(), parts.below.cols(),
+                   [&](Index col) { parts.below.col(col) *= -1; });
+  solve<T>(parts.first, Side::right, Op::none, parts.below);
+  solve<T>(parts.second, Side::left, Op::none, parts.below);
+}
+
 template <class T>
 void invert(Block<T> lower) {
   if (lower.rows() <= kInCache) {
     return inverse_transpose<T>(lower).store(strided(lower).transposed());
   }
   Quarters<T> parts(lower);
-  parts.below *= -1;
-  solve<T>(parts.first, Side::right, Op::none, parts.below);
-  solve<T>(parts.second, Side::left, Op::none, parts.below);
-  invert<T>(parts.first);
-  invert<T>(parts.second);
+  invert_corner(parts);
+  parallel_jobs({[&] { invert<T>(parts.first); }, [&] { invert<T>(parts.second); }});
 }
 
 /// With L = [A 0; B C] and W = BA⁻¹, the inverse of LL' has the lower half
@@ -185,9 +192,7 @@ template <class T>
 void invert_product(Block<T> lower) {
   if (lower.rows() <= kInCache) return inverse_transpose<T>(lower).gram(strided(lower), 1, 0, true);
   Quarters<T> parts(lower);
-  parts.below *= -1;
-  solve<T>(parts.first, Side::right, Op::none, parts.below);
-  solve<T>(parts.second, Side::left, Op::none, parts.below);
+  invert_corner(parts);
   invert_product<T>(parts.first);
   syrk_tiled<T>(parts.below, Op::transpose, parts.first, 1, 1);
   solve<T>(parts.second, Side::left, Op::transpose, parts.below);

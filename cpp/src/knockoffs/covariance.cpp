@@ -24,13 +24,16 @@ constexpr double kLeastShrinkage = 1e-3;
 constexpr double kMostFactors = 0.15;
 
 Dense shrunk(Dense correlation, double shrinkage) {
-  correlation *= 1 - shrinkage;
+  core::parallel_columns(correlation.rows(), correlation.cols(),
+                         [&](Index j) { correlation.col(j) *= 1 - shrinkage; });
   correlation.diagonal().setOnes();
   return correlation;
 }
 
 Block make_block(std::vector<Index> genes, Dense correlation) {
-  Dense precision = correlation;
+  Dense precision(correlation.rows(), correlation.cols());
+  core::parallel_columns(precision.rows(), precision.cols(),
+                         [&](Index j) { precision.col(j) = correlation.col(j); });
   core::require(core::cholesky(precision), "the covariance is not positive definite");
   core::invert_cholesky(precision);
   return {std::move(genes), std::move(correlation), std::move(precision)};
@@ -94,6 +97,19 @@ Dense shrink_to_tree(Dense sample, Index rows) {
   return sample + expected / std::max(expected, deviance) * (tree.correlation - sample);
 }
 
+/// How many of the falling `variances` pass Marchenko and Pastur's edge for the noise that the
+/// components before them leave behind.
+Index count_factors(const core::Vector& variances, Index rows, Index genes) {
+  Index count = 0;
+  double rest = variances.sum();
+  for (; count < kMostFactors * variances.size(); rest -= variances[count++]) {
+    const double height = rows - count, width = genes - count;
+    const double edge = rest * std::pow(1 / std::sqrt(height) + 1 / std::sqrt(width), 2);
+    if (variances[count] <= std::max(edge, 1e-6 * variances[0])) break;
+  }
+  return count;
+}
+
 }  // namespace
 
 Index block_limit(Index rows) {
@@ -126,7 +142,10 @@ Block ledoit_wolf(core::ConstDenseFRef columns) {
   std::vector<Index> genes = all_genes(columns.cols());
   const Dense values = columns.cast<double>();
   Dense sample = core::gram(values, Op::transpose);
-  const double total = sample.squaredNorm();
+  core::Vector squares(sample.cols());
+  core::parallel_columns(sample.rows(), sample.cols(),
+                         [&](Index j) { squares[j] = sample.col(j).squaredNorm(); });
+  const double total = squares.sum();
   const double distance = total - sample.diagonal().squaredNorm();
   const double noise = values.rowwise().squaredNorm().squaredNorm() - total / values.rows();
   const double shrinkage = noise < distance ? std::max(noise / distance, kLeastShrinkage) : 1;
@@ -147,23 +166,20 @@ Block given_covariance(MatrixView covariance, Index genes) {
 }
 
 Factors find_factors(core::ConstDenseRef columns) {
-  const Index rows = columns.rows(), genes = columns.cols(), rank = std::min(rows, genes);
+  const Index rows = columns.rows(), genes = columns.cols();
   const bool wide = rows <= genes;
-  Dense products = core::gram(columns, wide ? Op::none : Op::transpose);
-  const core::Vector variances = core::eigenvalues(products).reverse();
-
-  // Marchenko and Pastur's edge for the noise that the components so far leave behind.
-  Index count = 0;
-  double rest = variances.sum();
-  for (; count < kMostFactors * rank; rest -= variances[count++]) {
-    const double height = rows - count, width = genes - count;
-    const double edge = rest * std::pow(1 / std::sqrt(height) + 1 / std::sqrt(width), 2);
-    if (variances[count] <= std::max(edge, 1e-6 * variances[0])) break;
-  }
-  if (count == 0) return {};
-  const core::Eigensystem leading = core::leading_eigensystem(std::move(products), count);
-  Factors factors{leading.vectors.rowwise().reverse(), variances.head(count),
-                  std::max(variances[count], 1e-6 * variances[0])};
+  Factors factors;
+  const auto choose = [&](const core::Vector& rising) {
+    const core::Vector variances = rising.reverse();
+    const Index count = count_factors(variances, rows, genes);
+    factors.variances = variances.head(count);
+    if (count > 0) factors.next_variance = std::max(variances[count], 1e-6 * variances[0]);
+    return count;
+  };
+  factors.scores =
+      core::leading_eigensystem(core::gram(columns, wide ? Op::none : Op::transpose), choose)
+          .vectors.rowwise()
+          .reverse();
   if (!wide) {
     factors.scores = core::product(columns, Op::none, factors.scores, Op::none);
     factors.scores.colwise().normalize();
@@ -175,24 +191,31 @@ core::Vector excess_correlation(core::ConstDenseFRef columns, const std::vector<
   const Index rows = columns.rows(), genes = columns.cols();
   // A gene's innovation is its residual from the rest of its block: what a knockoff replaces.
   DenseF innovations(rows, genes);
-  core::parallel_for(blocks.size(), [&](Index at) {
+  const auto innovate = [&](Index at) {
     const Block& block = blocks[at];
     DenseF own = columns(Eigen::indexing::all, block.genes);
     if (block.genes.size() > 1) {
       core::gemm(DenseF(own), Op::none, block.precision.cast<float>(), Op::none, own);
     }
-    for (Index j = 0; j < own.cols(); ++j)
+    for (Index j = 0; j < own.cols(); ++j) {
       innovations.col(block.genes[j]) = own.col(j).normalized();
-  });
-
+    }
+  };
   const bool wide = 2 * rows < genes;
   DenseF scatter(wide ? rows : 0, wide ? rows : 0);
-  if (wide) {
-    core::syrk(columns, Op::none, scatter);
-    core::mirror_lower(scatter);
-  }
-  const double others =
-      std::max<Index>(1, (columns.colwise().squaredNorm().array() > 0).count() - 1);
+  double others = 0;
+  core::parallel_jobs({
+      [&] {
+        if (!wide) return;
+        core::syrk(columns, Op::none, scatter);
+        core::mirror_lower(scatter);
+      },
+      [&] {
+        others = std::max<Index>(1, (columns.colwise().squaredNorm().array() > 0).count() - 1);
+        core::parallel_for(blocks.size(), innovate);
+      },
+  });
+
   core::Vector excess(genes);
   core::parallel_tiles(genes, 192, [&](Index first, Index count) {
     const auto tile = innovations.middleCols(first, count);

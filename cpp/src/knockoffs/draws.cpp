@@ -53,18 +53,15 @@ struct Layout {
 class Drawer {
  public:
   Drawer(const Model& model, const Outcome& outcome, const DrawOptions& options)
-      : model_(model),
-        outcome_(outcome),
-        options_(options),
-        network_(options.laplacian, model.genes()) {
-    const Vector residual = outcome_residual(outcome, model.basis);
-    outcome_shape_ = shape_of(residual);
-    residual_ = model.to_coordinates(residual);
-    for (const Index knockoffs : options.knockoffs) {
-      if (means_.count(knockoffs)) continue;
-      means_[knockoffs] = model.sampler(knockoffs).means(model.residuals());
-    }
-    damp_factors();
+      : model_(model), outcome_(outcome), options_(options) {
+    for (const Index knockoffs : options.knockoffs) means_[knockoffs];
+    const auto find_means = [&](Index at) {
+      auto& [knockoffs, means] = *std::next(means_.begin(), at);
+      means = model.sampler(knockoffs).means(model.residuals());
+    };
+    core::parallel_jobs({[&] { core::parallel_for(means_.size(), find_means); },
+                         [&] { network_ = Neighbourhoods(options.laplacian, model.genes()); },
+                         [&] { prepare_fits(); }});
   }
 
   /// `space` is this thread's, and is reused between draws.
@@ -90,22 +87,23 @@ class Drawer {
   }
 
  private:
-  void damp_factors() {
+  void prepare_fits() {
+    const Vector residual = outcome_residual(outcome_, model_.basis);
+    outcome_shape_ = shape_of(residual);
+    residual_ = model_.to_coordinates(residual);
     const Index factors = model_.factors(), rows = model_.coordinates.rows();
     const core::VectorF damping = model_.damping.cast<float>();
     real_.resize(grace::padded(rows), model_.genes());
     lengths_.resize(model_.genes());
     shared_squares_.resize(model_.genes());
-    core::parallel_tiles(model_.genes(), 1024, [&](Index first, Index count) {
-      for (Index gene = first; gene < first + count; ++gene) {
-        auto column = real_.col(gene);
-        column.head(rows) = model_.coordinates.col(gene);
-        column.head(factors).array() *= damping.array();
-        column.tail(column.size() - rows).setZero();
-        shared_squares_[gene] = column.head(factors).squaredNorm();
-        lengths_[gene] = column.norm();
-        column.normalize();
-      }
+    core::parallel_columns(rows, model_.genes(), [&](Index gene) {
+      auto column = real_.col(gene);
+      column.head(rows) = model_.coordinates.col(gene);
+      column.head(factors).array() *= damping.array();
+      column.tail(column.size() - rows).setZero();
+      shared_squares_[gene] = column.head(factors).squaredNorm();
+      lengths_[gene] = column.norm();
+      column.normalize();
     });
     residual_.head(factors).array() *= model_.damping.array();
     effect_units_ =

@@ -32,7 +32,6 @@ Model::Model(MatrixView x, MatrixView covariates, const KnockoffOptions& options
   basis = covariate_basis(covariates, x.rows);
   covariate_rotation_ = Rotation(basis);
   core::Dense columns = standardize(x);
-  coordinates = columns.cast<float>();
   find_groups(options);
   if (options.covariance == Covariance::factor) {
     fit_factors_and_blocks(std::move(columns));
@@ -49,6 +48,7 @@ core::Dense Model::standardize(MatrixView x) {
   core::Dense columns(rows, x.cols);
   covariate_part.resize(fixed, x.cols);
   lengths.resize(x.cols);
+  coordinates.resize(rows, x.cols);
   core::parallel_tiles(x.cols, 64, [&](Index first, Index count) {
     core::Dense tile = core::to_dense(columns_of(x, first, count));
     covariate_rotation_.apply(tile);
@@ -57,6 +57,7 @@ core::Dense Model::standardize(MatrixView x) {
       const double scale = inverse_length(tile.col(j), fixed);
       lengths[first + j] = scale > 0 ? 1 / scale : 0;
       columns.col(first + j) = scale * tile.col(j).tail(rows);
+      coordinates.col(first + j) = columns.col(first + j).cast<float>();
     }
   });
   return columns;
@@ -113,7 +114,9 @@ void Model::fit_factors_and_blocks(core::Dense columns) {
   damping = (2 * found.next_variance / found.variances.array()).min(1).sqrt();
   factor_rotation_ = Rotation(std::move(found.scores));
   factor_rotation_.apply(columns);
-  coordinates = columns.cast<float>();
+  core::parallel_columns(columns.rows(), genes(), [&](Index gene) {
+    coordinates.col(gene) = columns.col(gene).cast<float>();
+  });
   columns.resize(0, 0);
   fit_blocks(unit_residuals());
 }
@@ -130,8 +133,11 @@ void Model::measure_shapes() {
 }
 
 core::DenseF Model::unit_residuals() const {
-  core::DenseF columns = residuals();
-  for (Index gene = 0; gene < genes(); ++gene) columns.col(gene).normalize();
+  core::DenseF columns(residuals().rows(), genes());
+  core::parallel_columns(columns.rows(), genes(), [&](Index gene) {
+    columns.col(gene) = residuals().col(gene);
+    columns.col(gene).normalize();
+  });
   return columns;
 }
 

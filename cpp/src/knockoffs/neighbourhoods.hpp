@@ -12,6 +12,7 @@ namespace omicsieve::knockoffs {
 
 class Neighbourhoods {
  public:
+  Neighbourhoods() = default;
   /// Borrows the Laplacian, which may be empty, and checks it.
   Neighbourhoods(SparseView laplacian, Index genes);
 

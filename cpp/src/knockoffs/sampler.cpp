@@ -27,14 +27,27 @@ void multiply(core::ConstDenseFRef left, const DenseF& right, core::DenseFRef pr
   }
 }
 
-/// U with U'U = matrix. At the edge of the feasible set, rounding can leave the matrix indefinite.
-Dense upper_root(const Dense& matrix) {
-  for (double jitter = 1e-12; jitter < 1e-3; jitter *= 100) {
-    Dense root = matrix;
-    root.diagonal() += jitter * (matrix.diagonal().array().abs() + 1e-6).matrix();
-    if (core::cholesky(root)) return root.transpose();
+/// U diag(scales), where U'U is the symmetric matrix whose columns `fill` gives. At the edge of the
+/// feasible set, rounding can leave that matrix indefinite.
+DenseF scaled_root(const std::function<void(Index, core::VectorRef)>& fill,
+                   const core::Vector& scales) {
+  const Index size = scales.size();
+  Dense lower(size, size);
+  for (double jitter = 1e-12;; jitter *= 100) {
+    if (jitter > 1e-3)
+      throw std::runtime_error("the knockoffs' covariance is not positive definite");
+    core::parallel_columns(size, size, [&](Index j) {
+      fill(j, lower.col(j));
+      lower(j, j) += jitter * (std::abs(lower(j, j)) + 1e-6);
+    });
+    if (core::cholesky(lower)) break;
   }
-  throw std::runtime_error("the knockoffs' covariance is not positive definite");
+  DenseF root(size, size);
+  core::parallel_columns(size, size, [&](Index j) {
+    root.col(j).head(j + 1) = (scales[j] * lower.row(j).head(j + 1)).cast<float>();
+    root.col(j).tail(size - j - 1).setZero();
+  });
+  return root;
 }
 
 }  // namespace
@@ -58,27 +71,37 @@ Sampler::Part Sampler::make_part(const Block& block, const Labels& groups,
   Labels labels;
   for (const Index gene : block.genes) labels.push_back(groups[gene]);
 
-  Part part{block.genes, 0, {}, {}, {}};
-  Dense pull, covariance;  // S⁻¹D, and that of N.
+  Part part{block.genes, 0, DenseF(size, size), {}, {}};
+  const double room = (count + 1) / count;
+  const core::Vector inverse = (spread.array() > 0).select(spread.cwiseInverse(), 0);
+  // From a column of S⁻¹D.
+  const auto set_shrinkage = [&](Index j, const auto& pull) {
+    part.shrinkage.col(j) = (-spread[j] * inverse.cwiseProduct(pull)).template cast<float>();
+    part.shrinkage(j, j) = static_cast<float>(spread[j] * inverse[j] * (1 - pull[j]));
+  };
   if (members(renumber(labels)).size() == labels.size()) {
-    const core::Vector s = knockoffs::separation(block.correlation, options);
+    const core::Vector s = knockoffs::separation(block.correlation, block.precision, options);
     separation_(block.genes) = s;
-    pull = block.precision * s.asDiagonal();
-    covariance = -(s.asDiagonal() * pull);
-    covariance.diagonal() += (count + 1) / count * s;
+    core::parallel_columns(size, size,
+                           [&](Index j) { set_shrinkage(j, s[j] * block.precision.col(j)); });
+    const auto covariance = [&](Index j, core::VectorRef column) {
+      column = -s[j] * s.cwiseProduct(block.precision.col(j));
+      column[j] += room * s[j];
+    };
+    part.common = scaled_root(covariance, spread / std::sqrt(count));
     part.contrast = s.cwiseSqrt().cwiseProduct(spread).cast<float>();
   } else {
     const Dense s = group_separation(block.correlation, labels, options);
     separation_(block.genes) = s.diagonal();
-    pull = core::product(block.precision, Op::none, s, Op::none);
-    covariance = (count + 1) / count * s - core::product(s, Op::none, pull, Op::none);
-    part.contrast = (upper_root(s) * spread.asDiagonal()).cast<float>();
+    const Dense pull = core::product(block.precision, Op::none, s, Op::none);
+    for (Index j = 0; j < size; ++j) set_shrinkage(j, pull.col(j));
+    const Dense shared = core::product(s, Op::none, pull, Op::none);
+    part.common = scaled_root(
+        [&](Index j, core::VectorRef column) { column = room * s.col(j) - shared.col(j); },
+        spread / std::sqrt(count));
+    part.contrast =
+        scaled_root([&](Index j, core::VectorRef column) { column = s.col(j); }, spread);
   }
-  const core::Vector inverse = (spread.array() > 0).select(spread.cwiseInverse(), 0);
-  part.shrinkage =
-      (inverse.asDiagonal() * (Dense::Identity(size, size) - pull) * spread.asDiagonal())
-          .cast<float>();
-  part.common = (upper_root(covariance) * (spread / std::sqrt(count)).asDiagonal()).cast<float>();
   return part;
 }
 

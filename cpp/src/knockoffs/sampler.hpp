@@ -19,7 +19,6 @@ class Sampler {
   Sampler(const std::vector<Block>& blocks, const Labels& groups, const core::Vector& spreads,
           const SeparationOptions& options);
 
-  Index knockoffs() const { return knockoffs_; }
   /// The diagonal of D.
   const core::Vector& separation() const { return separation_; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
@@ -35,6 +36,7 @@ std::vector<Members> independent_sets(core::ConstDenseRef covariance) {
         members.push_back(gene);
       }
     }
+    std::sort(members.begin(), members.end());
     sets.push_back(std::move(members));
   }
   return sets;
@@ -43,19 +45,49 @@ std::vector<Members> independent_sets(core::ConstDenseRef covariance) {
 Dense submatrix(core::ConstDenseRef matrix, const Members& members) {
   const auto size = static_cast<Index>(members.size());
   Dense part(size, size);
-  for (Index j = 0; j < size; ++j) {
+  core::parallel_columns(size, size, [&](Index j) {
     for (Index i = 0; i < size; ++i) part(i, j) = matrix(members[i], members[j]);
-  }
+  });
   return part;
 }
 
-Vector equicorrelated(const Dense& bound, double tolerance) {
-  Dense factor = bound;
-  factor_covariance(factor);
-  const Vector spectrum = core::eigenvalues(bound);
+Dense root_of(Dense covariance) {
+  core::require(core::cholesky(covariance),
+                "the covariance matrix must be positive definite; with more genes than samples, "
+                "or identical genes, shrink it towards its diagonal first");
+  return covariance;
+}
+
+Dense inverse_of(Dense covariance) {
+  Dense inverse = root_of(std::move(covariance));
+  core::invert_cholesky(inverse);
+  return inverse;
+}
+
+double equicorrelated(const Dense& correlation, const SeparationOptions& options) {
+  root_of(correlation);  // Refuses a singular matrix, which rounding hides in its eigenvalues.
+  const Vector spectrum = room_for(options.knockoffs) * core::eigenvalues(correlation);
   // The margin covers the eigenvalue's rounding error.
-  const double least = spectrum[0] * (1 - tolerance) - 1e-15 * spectrum.maxCoeff();
-  return Vector::Constant(bound.rows(), std::clamp(least, 0.0, 1.0));
+  return std::clamp(spectrum[0] * (1 - options.tolerance) - 1e-15 * spectrum.maxCoeff(), 0.0, 1.0);
+}
+
+Vector connected_separation(const Dense& correlation, Dense precision,
+                            const SeparationOptions& options) {
+  if (options.method == SeparationMethod::equicorrelated) {
+    return Vector::Constant(correlation.rows(), equicorrelated(correlation, options));
+  }
+  if (precision.size() == 0) precision = inverse_of(correlation);
+  return newton_separation(correlation, std::move(precision), options);
+}
+
+Vector covariance_separation(Dense covariance, const SeparationOptions& options) {
+  const Vector variances = covariance.diagonal();
+  core::require(variances.minCoeff() > 0, "the covariance matrix must be positive definite, but ",
+                "has ", variances.minCoeff(), " on its diagonal");
+  const Eigen::ArrayXd scale = variances.array().rsqrt();
+  core::parallel_columns(scale.size(), scale.size(),
+                         [&](Index j) { covariance.col(j).array() *= scale * scale[j]; });
+  return separation(covariance, {}, options).cwiseProduct(variances);
 }
 
 // Replaces the group's columns of `matrix` by their combinations in `basis`.
@@ -81,37 +113,20 @@ void check(MatrixView covariance, const SeparationOptions& options) {
 
 }  // namespace
 
-Vector separation(core::ConstDenseRef covariance, const SeparationOptions& options) {
-  const Vector variances = covariance.diagonal();
-  core::require(variances.minCoeff() > 0, "the covariance matrix must be positive definite, but ",
-                "has ", variances.minCoeff(), " on its diagonal");
-  const std::vector<Members> sets = independent_sets(covariance);
-  const bool shared = options.method == SeparationMethod::equicorrelated;
-  const double room = 1 + 1 / static_cast<double>(options.knockoffs);
-  Vector s(covariance.rows());
-  const auto solve_set = [&](Index set) {
+Vector separation(const Dense& correlation, const Dense& precision,
+                  const SeparationOptions& options) {
+  const std::vector<Members> sets = independent_sets(correlation);
+  Vector s(correlation.rows());
+  core::parallel_for(static_cast<Index>(sets.size()), [&](Index set) {
     const Members& members = sets[set];
-    Dense bound = submatrix(covariance, members);
-    const Eigen::ArrayXd scale = bound.diagonal().array().rsqrt();
-    for (Index j = 0; j < bound.cols(); ++j) bound.col(j).array() *= scale * (room * scale[j]);
-    const Vector own =
-        shared ? equicorrelated(bound, options.tolerance) : newton_separation(bound, options);
+    const Dense part = sets.size() > 1 ? submatrix(correlation, members) : Dense();
+    const Vector own = connected_separation(
+        sets.size() > 1 ? part : correlation,
+        precision.size() > 0 ? submatrix(precision, members) : Dense(), options);
     for (Index i = 0; i < own.size(); ++i) s[members[i]] = own[i];
-  };
-  // A large set keeps the threads busy by itself.
-  constexpr std::size_t large = 512;
-  std::vector<Index> small_sets;
-  for (Index set = 0; set < static_cast<Index>(sets.size()); ++set) {
-    if (sets[set].size() < large) {
-      small_sets.push_back(set);
-    } else {
-      solve_set(set);
-    }
-  }
-  core::parallel_for(static_cast<Index>(small_sets.size()),
-                     [&](Index task) { solve_set(small_sets[task]); });
-  if (shared) s.setConstant(s.minCoeff());
-  return s.cwiseProduct(variances);
+  });
+  if (options.method == SeparationMethod::equicorrelated) s.setConstant(s.minCoeff());
+  return s;
 }
 
 // Each group is turned into its canonical variables: combinations that are uncorrelated, both
@@ -121,18 +136,15 @@ Dense group_separation(core::ConstDenseRef covariance, IndexView groups,
   std::map<std::int64_t, Members> by_label;
   for (Index gene = 0; gene < groups.size; ++gene) by_label[groups[gene]].push_back(gene);
   if (static_cast<Index>(by_label.size()) == groups.size) {
-    return separation(covariance, options).asDiagonal();
+    return covariance_separation(covariance, options).asDiagonal();
   }
-  Dense precision = covariance;
-  factor_covariance(precision);
-  core::invert_cholesky(precision);
+  const Dense precision = inverse_of(covariance);
 
   std::vector<Dense> bases, loadings;  // Canonical variables from genes, and genes from those.
   Dense canonical = covariance;
   for (const auto& [label, members] : by_label) {
     core::checkpoint();
-    Dense root = submatrix(covariance, members);
-    factor_covariance(root);
+    const Dense root = root_of(submatrix(covariance, members));
     const Dense half = core::product(submatrix(precision, members), Op::none, root, Op::none);
     Dense basis = core::eigensystem(core::product(root, Op::transpose, half, Op::none)).vectors;
     loadings.push_back(core::product(root, Op::none, basis, Op::none));
@@ -145,7 +157,7 @@ Dense group_separation(core::ConstDenseRef covariance, IndexView groups,
   for (const auto& [label, members] : by_label) change_columns(canonical, members, *basis++);
   core::mirror_lower(canonical);
 
-  const Vector s = separation(canonical, options);
+  const Vector s = covariance_separation(std::move(canonical), options);
   Dense result = Dense::Zero(groups.size, groups.size);
   auto loading = loadings.begin();
   for (const auto& [label, members] : by_label) {
@@ -164,7 +176,7 @@ std::vector<double> solve_separation(MatrixView covariance, const SeparationOpti
                                      const Control& control) {
   const core::CallScope scope(control);
   knockoffs::check(covariance, options);
-  return core::to_values(knockoffs::separation(core::to_dense(covariance), options));
+  return core::to_values(knockoffs::covariance_separation(core::to_dense(covariance), options));
 }
 
 Matrix solve_group_separation(MatrixView covariance, IndexView groups,

@@ -1,5 +1,5 @@
-// The s solvers without argument checks. Both throw std::invalid_argument if the matrix, of which
-// both triangles are read, is not positive definite.
+// The s solvers without argument checks. They read both triangles of a matrix, and throw
+// std::invalid_argument if it is not positive definite.
 #pragma once
 
 #include "core/types.hpp"
@@ -7,7 +7,9 @@
 
 namespace omicsieve::knockoffs {
 
-core::Vector separation(core::ConstDenseRef covariance, const SeparationOptions& options);
+/// `precision` is the inverse of `correlation`, or empty if that is not at hand.
+core::Vector separation(const core::Dense& correlation, const core::Dense& precision,
+                        const SeparationOptions& options);
 
 core::Dense group_separation(core::ConstDenseRef covariance, IndexView groups,
                              const SeparationOptions& options);

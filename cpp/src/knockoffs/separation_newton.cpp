@@ -1,12 +1,13 @@
-// Each objective is a barrier on the slack matrix, bound - diag(s), plus a term for each s alone.
+// Each objective is a barrier on the slack matrix, room * correlation - diag(s), plus a term for
+// each s alone.
 // With W the slack's inverse, the barrier -log det has gradient diag(W) and Hessian W∘W, and the
 // barrier tr W has gradient diag(W²) and Hessian 2 W∘W².
 #include "knockoffs/separation_newton.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "core/checks.hpp"
 #include "core/dense.hpp"
 #include "core/parallel.hpp"
 
@@ -17,24 +18,26 @@ using Array = Eigen::ArrayXd;
 using core::Dense;
 using core::Vector;
 
-constexpr Index kTile = 512;
-
 // A feasible s with what is known of its slack.
 class Iterate {
  public:
   // Starts from each gene's variance given the others, scaled to halfway to the boundary.
-  Iterate(const Dense& bound, bool trace_barrier)
-      : bound_(bound), trace_barrier_(trace_barrier), inverse_(bound), hessian_(bound) {
-    factor_covariance(inverse_);
-    core::invert_cholesky(inverse_);
+  Iterate(core::ConstDenseRef correlation, Dense precision, double room, bool trace_barrier)
+      : correlation_(correlation),
+        room_(room),
+        trace_barrier_(trace_barrier),
+        inverse_(std::move(precision)),
+        hessian_(inverse_.rows(), inverse_.cols()) {
     const Array root = inverse_.diagonal().array().rsqrt();
     Vector probe = Array::LinSpaced(root.size(), 1, root.size()).square().sin();
     double largest = 1;
     for (int step = 0; step < 10; ++step) {
-      probe = root * (inverse_ * (root * probe.normalized().array()).matrix()).array();
+      const Vector scaled = root * probe.normalized().array();
+      core::parallel_columns(root.size(), root.size(),
+                             [&](Index j) { probe[j] = root[j] * inverse_.col(j).dot(scaled); });
       largest = std::max(largest, probe.norm());
     }
-    Array start = root.square().min(largest) / (2 * largest);
+    Array start = (room * root.square()).min(largest) / (2 * largest);
     while (!move_to(start)) start /= 2;
   }
 
@@ -44,11 +47,9 @@ class Iterate {
   // Returns false, and spoils the iterate, if the slack is not positive definite there.
   bool move_to(const Array& s) {
     s_ = s;
-    core::parallel_tiles(s.size(), kTile, [&](Index first, Index count) {
-      for (Index j = first; j < first + count; ++j) {
-        inverse_.col(j).tail(s.size() - j) = bound_.col(j).tail(s.size() - j);
-        inverse_(j, j) -= s[j];
-      }
+    core::parallel_columns(s.size(), s.size(), [&](Index j) {
+      inverse_.col(j).tail(s.size() - j) = room_ * correlation_.col(j).tail(s.size() - j);
+      inverse_(j, j) -= s[j];
     });
     if (!core::cholesky(inverse_)) return false;
     if (trace_barrier_) core::invert_cholesky(inverse_);
@@ -70,12 +71,10 @@ class Iterate {
   bool solve(const Array& curvature, core::DenseRef columns) {
     const Index size = s_.size();
     const Dense& other = trace_barrier_ ? hessian_ : inverse_;
-    core::parallel_tiles(size, kTile, [&](Index first, Index count) {
-      for (Index j = first; j < first + count; ++j) {
-        hessian_.col(j).tail(size - j) =
-            inverse_.col(j).tail(size - j).cwiseProduct(other.col(j).tail(size - j));
-        hessian_(j, j) += curvature[j];
-      }
+    core::parallel_columns(size, size, [&](Index j) {
+      hessian_.col(j).tail(size - j) =
+          inverse_.col(j).tail(size - j).cwiseProduct(other.col(j).tail(size - j));
+      hessian_(j, j) += curvature[j];
     });
     if (!core::cholesky(hessian_)) return false;
     core::solve_cholesky(hessian_, columns);
@@ -83,7 +82,8 @@ class Iterate {
   }
 
  private:
-  const Dense& bound_;
+  core::ConstDenseRef correlation_;
+  double room_;
   bool trace_barrier_;
   Array s_;
   Dense inverse_;  // The slack's Cholesky factor, until it is inverted.
@@ -110,14 +110,13 @@ double line_search(Iterate& iterate, const Array& step, const OwnTerms& own_term
 
 // The own terms are -weight log s, or weight / s. Their curvature is taken as the secant from s to
 // the s that would balance the barrier's gradient, which stays apt when the two are far apart.
-Vector smooth_optimum(const Dense& bound, const SeparationOptions& options) {
+Vector smooth_optimum(Iterate& iterate, const SeparationOptions& options) {
   const bool mvr = options.method == SeparationMethod::mvr;
   const auto knockoffs = static_cast<double>(options.knockoffs);
   const double weight = knockoffs * (mvr ? knockoffs : options.entropy_factor);
   const auto own_terms = [&](const Array& s) {
     return s.minCoeff() <= 0 ? NAN : weight * (mvr ? s.inverse().sum() : -s.log().sum());
   };
-  Iterate iterate(bound, mvr);
   for (int iteration = 0; iteration < 200; ++iteration) {
     core::checkpoint();
     const Array s = iterate.s(), push = iterate.differentiate();
@@ -135,9 +134,8 @@ Vector smooth_optimum(const Dense& bound, const SeparationOptions& options) {
 }
 
 // Follows the central path of -Σs / gap - log det - Σ log s - Σ log(1 - s) as the gap falls.
-Vector semidefinite_optimum(const Dense& bound, const SeparationOptions& options) {
-  Iterate iterate(bound, false);
-  const auto size = static_cast<double>(bound.rows());
+Vector semidefinite_optimum(Iterate& iterate, const SeparationOptions& options) {
+  const auto size = static_cast<double>(iterate.s().size());
   double gap = iterate.s().mean();
   const auto own_terms = [&](const Array& s) { return -(s / gap + (s * (1 - s)).log()).sum(); };
   for (int iteration = 0; iteration < 500; ++iteration) {
@@ -160,15 +158,12 @@ Vector semidefinite_optimum(const Dense& bound, const SeparationOptions& options
 
 }  // namespace
 
-void factor_covariance(core::DenseRef matrix) {
-  core::require(core::cholesky(matrix),
-                "the covariance matrix must be positive definite; with more genes than samples, "
-                "or identical genes, shrink it towards its diagonal first");
-}
-
-Vector newton_separation(const Dense& bound, const SeparationOptions& options) {
-  return options.method == SeparationMethod::sdp ? semidefinite_optimum(bound, options)
-                                                 : smooth_optimum(bound, options);
+Vector newton_separation(core::ConstDenseRef correlation, Dense precision,
+                         const SeparationOptions& options) {
+  Iterate iterate(correlation, std::move(precision), room_for(options.knockoffs),
+                  options.method == SeparationMethod::mvr);
+  return options.method == SeparationMethod::sdp ? semidefinite_optimum(iterate, options)
+                                                 : smooth_optimum(iterate, options);
 }
 
 }  // namespace omicsieve::knockoffs

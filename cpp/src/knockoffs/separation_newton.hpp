@@ -6,10 +6,11 @@
 
 namespace omicsieve::knockoffs {
 
-/// `bound` is a times a correlation matrix: bound - diag(s) stays positive definite.
-core::Vector newton_separation(const core::Dense& bound, const SeparationOptions& options);
+/// With κ knockoffs, this times the correlation matrix less diag(s) must be positive definite.
+inline double room_for(Index knockoffs) { return 1 + 1 / static_cast<double>(knockoffs); }
 
-/// Replaces `matrix` by its Cholesky factor, or throws std::invalid_argument.
-void factor_covariance(core::DenseRef matrix);
+/// `precision` is the inverse of `correlation`. Its memory is reused.
+core::Vector newton_separation(core::ConstDenseRef correlation, core::Dense precision,
+                               const SeparationOptions& options);
 
 }  // namespace omicsieve::knockoffs
