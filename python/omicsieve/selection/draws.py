@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from omicsieve.io.arguments import whole_number
+from omicsieve.io.arguments import one_of, whole_number
 from omicsieve.io.study import Study, align
 from omicsieve.runtime import Control, control
 
@@ -16,7 +16,7 @@ from . import _native
 from .grace import PAPER_GRID, Floats, numbers
 from .model import GeneModel
 from .network import match_network
-from .settings import Settings, one_of
+from .settings import Settings
 
 
 class Outcome(NamedTuple):

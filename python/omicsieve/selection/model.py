@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from omicsieve.io.arguments import one_of
 from omicsieve.io.messages import count, examples
 from omicsieve.runtime import Control
 
 from . import _native
 from .grace import Floats, in_order_of, numbers
 from .result import KnockoffQuality
-from .separation import separation_method
-from .settings import one_of, proportion
+from .settings import proportion
 
 AUTO_GROUP_CORRELATION = 0.9
 DIAGNOSTIC_LIMIT = 1.0
@@ -80,7 +80,7 @@ class ModelOptions(NamedTuple):
             covariates,
             _native.Covariance.__members__[self.covariance],
             self.given,
-            separation_method(self.separation),
+            _native.SeparationMethod.__members__[self.separation],
             entropy_factor,
             self.groups,
             self.group_correlation,
@@ -138,10 +138,12 @@ def _given_groups(groups: Any, genes: pd.Index) -> tuple[NDArray[np.int64], pd.I
 
 def model_options(covariance: Any, separation: str, groups: Any, genes: pd.Index) -> ModelOptions:
     """Check these arguments of `select`, and put them in the order of ``genes``."""
-    separation_method(separation)
+    separation = one_of(separation, "separation", _native.SeparationMethod.__members__)
     given = codes = names = None
     if isinstance(covariance, str):
-        one_of(covariance, "covariance, unless it is a matrix,", ["factor", "ledoit_wolf"])
+        covariance = one_of(
+            covariance, "covariance, unless it is a matrix,", ["factor", "ledoit_wolf"]
+        )
     else:
         covariance, given = "given", _given_covariance(covariance, genes)
     correlation = 1.0

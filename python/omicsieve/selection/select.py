@@ -95,7 +95,7 @@ def select(
         offset=offset,
         rng=rng,
     )
-    paper = method == "paper"
+    paper = settings.method == "paper"
     if penalties is not None and not paper:
         raise ValueError("penalties applies only to method='paper'")
     screen = None if screen is None else whole_number(screen, "screen")

@@ -1,23 +1,15 @@
 """How far knockoffs stand from their genes."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from omicsieve.io.arguments import one_of, whole_number
 from omicsieve.runtime import control
 
 from . import _native
-
-
-def separation_method(name: str) -> _native.SeparationMethod:
-    """The compiled library's value for a method's name."""
-    methods = _native.SeparationMethod.__members__
-    if name not in methods:
-        raise ValueError(f"the method for s must be one of {', '.join(methods)}, not {name!r}")
-    return methods[name]
 
 
 def solve_s(
@@ -57,9 +49,13 @@ def solve_s(
     matrix = np.asarray(correlation, dtype=np.float64)
     if matrix.ndim != 2:
         raise ValueError(f"the correlation matrix must be square, not of shape {matrix.shape}")
-    if not isinstance(knockoffs, Integral):
-        raise ValueError(f"knockoffs must be a whole number, not {knockoffs!r}")
-    options = _native.SeparationOptions(separation_method(method), knockoffs, entropy_factor, tol)
+    methods = _native.SeparationMethod.__members__
+    options = _native.SeparationOptions(
+        methods[one_of(method, "method", methods)],
+        whole_number(knockoffs, "knockoffs"),
+        entropy_factor,
+        tol,
+    )
     if groups is None:
         return _native.solve_separation(matrix, options, control(n_jobs))
     if genes is not None and isinstance(groups, pd.Series):

@@ -1,11 +1,10 @@
 """The options of `select`, checked and with their defaults settled."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from omicsieve.io.arguments import as_seed, whole_number
+from omicsieve.io.arguments import as_seed, one_of, whole_number
 
 MOST_DRAWS = 10_000
 MOST_KNOCKOFFS = 1000
@@ -28,13 +27,6 @@ class Settings:
     rng: int
 
 
-def one_of(value: Any, name: str, choices: Collection[str]) -> str:
-    """``value``, if it is among the choices."""
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-    return value
-
-
 def proportion(value: Any, name: str) -> float:
     """``value``, if it lies strictly between 0 and 1."""
     if not isinstance(value, Real) or not 0 < float(value) < 1:
@@ -55,10 +47,12 @@ def settle(
     rng: Any,
 ) -> Settings:
     """Check these arguments of `select`, and fill in the defaults that depend on the others."""
-    paper = one_of(method, "method", ["adaptive", "paper"]) == "paper"
+    method = one_of(method, "method", ["adaptive", "paper"])
+    correction = one_of(correction, "correction", ["bh", "by"])
+    paper = method == "paper"
     if aggregation is None:
         aggregation = "quantile" if paper else "vote"
-    one_of(aggregation, "aggregation", _DEFAULT_KNOCKOFFS)
+    aggregation = one_of(aggregation, "aggregation", _DEFAULT_KNOCKOFFS)
     single = aggregation == "single"
     draws = (1 if single else 25) if draws is None else whole_number(draws, "draws", MOST_DRAWS)
     if single and draws != 1:
@@ -84,7 +78,7 @@ def settle(
         quantile=quantile
         if quantile == "adaptive"
         else proportion(quantile, "quantile, unless it is 'adaptive',"),
-        correction=one_of(correction, "correction", ["bh", "by"]),
+        correction=correction,
         offset=int(offset),
         rng=as_seed(rng),
     )
