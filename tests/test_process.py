@@ -182,6 +182,10 @@ def test_a_joblib_worker_takes_only_its_share():
 
 
 def test_imports_stay_light():
-    heavy = "print(sorted({'matplotlib', 'sklearn', 'scipy.stats', 'dask'} & set(sys.modules)))"
-    assert python(f"{PRELUDE}\nfit()\nimport sys\n{heavy}") == "[]"
+    code = """
+import sys
+fit(), osv.select(X, y, [(0, 1), (1, 2), (2, 3)])
+print(sorted({"bs4", "dask", "matplotlib", "scipy.stats", "sklearn"} & set(sys.modules)))
+"""
+    assert python(PRELUDE + code) == "[]"
     assert python("import sys, omicsieve.cli; print('numpy' in sys.modules)") == "False"

@@ -129,7 +129,7 @@ class _Encoder:
         return None if value is pd.NA else str(value)
 
     def _each(self, values: Iterable[Any]) -> list[Any]:
-        return [self.encode(value) for value in values]
+        return [value if type(value) is str else self.encode(value) for value in values]
 
     def _column(self, column: pd.Series | pd.Index) -> Any:
         if isinstance(column.array, pd.Categorical):
@@ -148,7 +148,7 @@ class _Decoder:
 
     def decode(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self.decode(item) for item in value]
+            return [item if type(item) is str else self.decode(item) for item in value]
         if not isinstance(value, dict):
             return value
         ((tag, content),) = value.items()

@@ -18,6 +18,7 @@ from .messages import count, examples
 from .missing import MISSING_NUMBER
 from .numbers import choose_decimal, is_number, parse_numbers
 from .sheet import Sheet, commented_header, extent, open_sheet, title_rows
+from .values import read_body
 
 _NODE = (
     r"(?:gene|node|protein|symbol|interactor|participant|preferred.?name|item.?id|name|id|v|x)s?"
@@ -170,8 +171,6 @@ def _read_sif(sheet: Sheet) -> pd.DataFrame:
 
 
 def _read_adjacency(sheet: Sheet, genes: list[str]) -> pd.DataFrame:
-    from .values import read_body
-
     numbers = [cell for row in sheet.probe() for cell in row[1:]]
     body = read_body(
         sheet, len(genes) + 1, [0], choose_decimal(numbers, sheet.separator, sheet.name)

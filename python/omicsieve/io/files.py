@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from bs4 import UnicodeDammit
-from xopen import xopen
 
 from ..storage import PathLike
 from .messages import optional_module
@@ -32,6 +30,8 @@ def suffix_of(path: PathLike) -> str:
 
 
 def _decompress(raw: bytes, limit: int = -1) -> bytes:
+    from xopen import xopen
+
     # Given bytes, xopen goes by the content. Browsers unpack some downloads and keep their names.
     with xopen(io.BytesIO(raw), "rb", threads=0) as file:
         return file.read(limit)
@@ -75,6 +75,8 @@ def _workbook_text(raw: bytes, name: str, sheet: str | None, notes: list[str]) -
 
 def read_lines(path: Path, notes: list[str], sheet: str | None = None) -> list[str]:
     """Return the lines of a text file, or the rows of a workbook with tabs between the cells."""
+    from bs4 import UnicodeDammit  # slow to import, and a table in memory needs none of it
+
     raw = read_bytes(path)
     if not raw:
         raise ValueError(f"{path.name} is empty")

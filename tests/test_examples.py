@@ -1,4 +1,4 @@
-"""The tutorials run as they are written, on the files that the demo writes."""
+"""The manual's examples run as they are written; the tutorials, on the files of the demo."""
 
 import contextlib
 import re
@@ -13,7 +13,7 @@ import pytest
 
 from omicsieve.cli import main
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[1] / "docs"
 pytestmark = pytest.mark.slow
 
 
@@ -51,3 +51,12 @@ def test_tutorial(after_demo, half, monkeypatch):
     exec(blocks(text, "python"), {})
     assert Path("first/report.html").is_file()
     assert Path("report.html").is_file()
+
+
+@pytest.mark.parametrize("page", ["../README", "selection", "grace", "kernel-tests", "scan"])
+def test_python_examples(page, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": page}
+    exec(blocks((DOCS / f"{page}.md").read_text("utf-8"), "python"), names)
+    assert "osv" in names
