@@ -31,11 +31,13 @@ SCENARIOS = {
     "Outliers in the omics": {"scenario": "omics_outliers"},
     "Outliers in both": {"scenario": "both"},
     "15% cases": {"case_share": 0.15},
+    "Balanced cases": {"case_share": 0.5},
 }
 OUTCOMES: dict[str, Callable[[int, Generator], Array]] = {
     "normal y": lambda n, rng: rng.normal(size=n),
     "lognormal y": lambda n, rng: rng.lognormal(size=n),
     "15% cases": lambda n, rng: rng.permutation(n) < round(0.15 * n),
+    "balanced cases": lambda n, rng: rng.permutation(n) < n // 2,
 }
 
 
@@ -131,6 +133,7 @@ def further_cells() -> Iterator[Cell]:
         "Correlated layers": partial(simulated, {"correlation": 0.7}, False),
         "Rare variants, normal y": partial(independent, with_rare_variants, "normal y"),
         "Rare variants, 15% cases": partial(independent, with_rare_variants, "15% cases"),
+        "Rare variants, balanced cases": partial(independent, with_rare_variants, "balanced cases"),
     }
     yield from ((name, n, maker) for name, maker in makers.items() for n in SIZES[:2])
 

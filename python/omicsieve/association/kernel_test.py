@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.association import _native
-from omicsieve.association.kernels import Kernel, as_kernel, choose, native_loss, native_method
+from omicsieve.association.kernels import Kernel, as_kernel, native_loss, native_method
 from omicsieve.association.new_samples import match_new_samples
 from omicsieve.association.reml import RemlFit, align_outcome, in_fitted_order, named_blocks
 from omicsieve.association.square import aligned_square, fitted_columns, in_row_order
+from omicsieve.io.arguments import one_of
 from omicsieve.io.covariates import as_covariates
 from omicsieve.io.messages import count, examples
 from omicsieve.io.study import Study, impute
@@ -23,7 +24,7 @@ Array = NDArray[np.float64]
 KernelChoice = str | Kernel | None
 
 _MOST_VIEWS = 5
-_TESTS = {name: name for name in ("overall", "marginal", "interaction", "composite")}
+_TESTS = ("overall", "marginal", "interaction", "composite")
 # Printing runs every test only if samples times components is at most this.
 _QUICK_TO_PRINT = 4000
 
@@ -117,7 +118,7 @@ class KernelTest:
                 given all the others.
             views: The component's views, by name or by position from 0. By default all of them.
         """
-        kind = choose(_TESTS, kind, "the test")
+        kind = one_of(kind, "the test", _TESTS)
         component = 0
         for view in views or self.names:
             if view not in (self.names if isinstance(view, str) else range(len(self.names))):

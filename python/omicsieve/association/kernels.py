@@ -1,40 +1,30 @@
 """The choice of a kernel, and the Gram matrix it gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from omicsieve.association import _native
+from omicsieve.io.arguments import one_of
 from omicsieve.io.study import as_table
 from omicsieve.runtime import control
-
-Member = TypeVar("Member")
 
 _KINDS = _native.KernelKind.__members__
 _METHODS = _native.Method.__members__
 _LOSSES = _native.Loss.__members__
 
 
-def choose(members: Mapping[str, Member], name: Any, what: str) -> Member:
-    """Look an option up by name, in any case and with ``-`` or a space for ``_``."""
-    key = name.lower().replace("-", "_").replace(" ", "_") if isinstance(name, str) else ""
-    if key not in members:
-        raise ValueError(f"{what} must be one of {', '.join(members)}; got {name!r}")
-    return members[key]
-
-
 def native_method(method: str) -> _native.Method:
     """The compiled form of ``"robust"``, ``"classical"`` or ``"paper"``."""
-    return choose(_METHODS, method, "method")
+    return _METHODS[one_of(method, "method", _METHODS)]
 
 
 def native_loss(loss: str) -> _native.Loss:
     """The compiled form of a KIRWLS loss."""
-    return choose(_LOSSES, loss, "loss")
+    return _LOSSES[one_of(loss, "loss", _LOSSES)]
 
 
 @dataclass(frozen=True)
@@ -58,7 +48,7 @@ class Kernel:
     weights: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "kind", choose(_KINDS, self.kind, "kernel").name)
+        object.__setattr__(self, "kind", one_of(self.kind, "kernel", _KINDS))
         if self.width is not None and not self.width > 0:
             raise ValueError(f"the kernel width must be positive, not {self.width!r}")
         if self.degree != int(self.degree):

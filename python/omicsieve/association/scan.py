@@ -11,14 +11,14 @@ import numpy as np
 
 from omicsieve import storage
 from omicsieve.association import scan_tables
-from omicsieve.association.kernels import choose, native_method
+from omicsieve.association.kernels import native_method
 from omicsieve.association.layer import align_layers
 from omicsieve.association.scan_job import Arrays, ScanJob, ScanSettings, TileMaker
 from omicsieve.association.scan_result import ScanResult
 from omicsieve.association.scan_store import TileStore
 from omicsieve.association.scan_tiles import ThisProcess, Workers, run_tiles
 from omicsieve.association.scan_tuples import chosen_tuples, matched_tuples, restrict
-from omicsieve.io.arguments import as_seed, whole_number
+from omicsieve.io.arguments import as_seed, one_of, whole_number
 from omicsieve.io.messages import count, examples, optional_module
 from omicsieve.io.study import Study
 from omicsieve.runtime import control
@@ -78,7 +78,7 @@ def scan(
         overwrite: Replace the work of another scan in ``out``, which is otherwise refused.
     """
     settings = ScanSettings(
-        test=choose({name: name for name in ("overall", "composite")}, test, "test"),
+        test=one_of(test, "test", ("overall", "composite")),
         method=native_method(method).name,
         max_p=_probability(max_p),
         top=None if top is None else whole_number(top, "top (or None)"),
