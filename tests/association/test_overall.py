@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import omicsieve as osv
 from omicsieve.association.overall import gene_kernel, outcome_scores
@@ -33,7 +34,7 @@ def test_robust_matches_moments_by_enumeration(layers, binary):
     # An order of the outcome that is in the upper tail, but not at its end.
     shuffled = rng.permuted(np.tile(y - y.mean(), (100, 1)), axis=1)
     y = shuffled[np.argsort(np.einsum("ij,ij->i", shuffled @ form, shuffled))[88]]
-    expected = oracle.robust_p(form, outcome_scores(y).values, binary)
+    expected = oracle.robust_p(form, outcome_scores(y).values)
     assert osv.kernel_test(y, views).overall_p == pytest.approx(expected, rel=2e-3)
 
 
@@ -101,6 +102,15 @@ def test_outliers_lose_their_weight():
     for values, weights in [*weighted, outcome_scores(data.y, data.covariates)]:
         np.testing.assert_array_equal(np.flatnonzero(weights == 0), data.outliers)
         assert not values[data.outliers].any()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_outliers_on_one_side_leave_the_other_tail_whole(sign):
+    y = stats.norm.ppf((np.arange(108) + 0.5) / 108)
+    y[-5:], y[0] = 8, -4.4
+    weights = outcome_scores(sign * y).sample_weights
+    assert not weights[-5:].any()
+    assert weights[:-5].min() > 0.95
 
 
 FEATURES = {

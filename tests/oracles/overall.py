@@ -76,7 +76,7 @@ def pearson_tail(moments, value):
     return 1 - np.interp(z, grid, mass) / mass[-1]
 
 
-def robust_p(form, scores, binary):
+def robust_p(form, scores):
     """For at most nine samples, and a statistic above its mean."""
     shuffled = np.array(list(permutations(scores)))
     statistics = np.einsum("ij,ij->i", shuffled @ form, shuffled)
@@ -90,6 +90,6 @@ def robust_p(form, scores, binary):
     same_depth = optimize.brentq(
         lambda at: pearson_tail(spherical, at) - permuted, -value, 9 * value
     )
-    share = 0.8 if binary else 0.9
+    share = max(0.95 - 2.1 * max(3 - len(scores) * np.sum(scores**4), 0) / len(scores) ** 0.5, 0)
     corrected = permuted ** (1 - share) * ratio_tail(values, same_depth) ** share
     return max(corrected, ratio_tail(values, value) ** 1.3)

@@ -14,15 +14,19 @@ namespace {
 constexpr double shallowest = -0.7;
 constexpr double deepest = -20;
 
-// The curve errs less for bounded scores than for normal ones, and least for two-valued ones, so
-// the correction stops short.
-constexpr double continuous_share = 0.9;
-constexpr double binary_share = 0.8;
 constexpr double most_correction = 1.375;
 
 // A statistic that takes few values, as with rare variants, has an end at which Pearson's curve
 // falls to zero while the truth does not. So log p stays within this multiple of the spherical one.
 constexpr double most_gain = 1.3;
+
+// The curve errs less for permuted scores than for normal ones, so the correction stops short. It
+// errs least when there are few scores with short tails, as with balanced cases and controls.
+double correction_share(const core::Vector& scores) {
+  const auto samples = static_cast<double>(scores.size());
+  const double shortness = std::max(3 - samples * scores.array().square().square().sum(), 0.0);
+  return std::max(0.95 - 2.1 * shortness / std::sqrt(samples), 0.0);
+}
 
 // Where the falling `log_of` reaches `goal`, or the last point before it jumps past. The secant
 // method runs on the root of -log p, which is nearly straight, inside a bracket.
@@ -55,7 +59,7 @@ double pearson_value_at(const Shape& shape, double goal) {
 
 NullLaw::NullLaw(const QuadraticForm& form)
     : is_spherical_(form.null().method != Method::robust),
-      correction_share_(form.null().uses_diagonal ? continuous_share : binary_share),
+      correction_share_(correction_share(form.null().scores)),
       patterns_(form.patterns()) {
   const PatternSums sums = patterns_.sums();
   shape_ = shape_of(sums, form.null().moment_weights);

@@ -47,7 +47,7 @@ void refit(const Dense& basis, Vector& residuals, Weigh weigh) {
   // Keeps a covariate in place once all of its samples have lost their weight.
   constexpr double ridge = 1e-8;
   for (int step = 0; step < most_steps; ++step) {
-    const ArrayXd weights = weigh(residuals.array().abs());
+    const ArrayXd weights = weigh(residuals);
     const Vector change = weighted_solve(
         basis, weights, ridge, basis.transpose() * (weights * residuals.array()).matrix().eval());
     residuals -= basis * change;
@@ -55,15 +55,26 @@ void refit(const Dense& basis, Vector& residuals, Weigh weigh) {
   }
 }
 
-// Hampel's breaks, in robust standard deviations. Products of genes give an outcome a few extreme
-// values that are signal, so the breaks close in only as far values take over its variance.
-std::array<double, 3> hampel_breaks(const ArrayXd& distances) {
-  constexpr double far = 4, harmless_share = 0.3, harmful_share = 0.55;
-  const double share =
-      (distances > far).select(distances.square(), 0).sum() / distances.square().sum();
-  const double harm =
-      std::clamp((share - harmless_share) / (harmful_share - harmless_share), 0.0, 1.0);
-  return {4.5 - 1.5 * harm, 6.75 - 3.25 * harm, 10 - 5.5 * harm};
+double ramp(double value, double from, double to) {
+  return std::clamp((value - from) / (to - from), 0.0, 1.0);
+}
+
+// Hampel's breaks for the positive residuals, all in robust standard deviations. Products of genes
+// give an outcome a few extreme values that are signal. So the breaks close in only as far values
+// take over its variance, only on a side that has its part of them, and to just below them.
+std::array<double, 3> hampel_breaks(const ArrayXd& residuals) {
+  std::array<double, 3> breaks{4.5, 6.75, 10};
+  const ArrayXd far = (residuals.abs() > 4).select(residuals, 0);
+  const double far_squares = far.square().sum();
+  if (far_squares == 0) return breaks;
+  const double harm = ramp(far_squares / residuals.square().sum(), 0.28, 0.5) *
+                      ramp(far.max(0).square().sum() / far_squares, 0.05, 0.2);
+  const double typical = std::clamp(far.abs().sum() / double((far != 0).count()), 5.0, 6.5);
+  constexpr std::array<double, 3> closest{0.6, 0.65, 0.78};
+  for (std::size_t k = 0; k < breaks.size(); ++k) {
+    breaks[k] += harm * (closest[k] * typical - breaks[k]);
+  }
+  return breaks;
 }
 
 // Turns least-squares residuals into robust ones, and returns their weights.
@@ -71,21 +82,26 @@ Vector fit_robustly(const Dense& basis, Vector& residuals) {
   const auto samples = static_cast<double>(basis.rows());
   const double to_deviation = 1.4826 * std::sqrt(samples / (samples - double(basis.cols())));
   const double least_scale = 1e-12 * residuals.norm();
-  const auto scale_of = [&](const ArrayXd& distances) {
-    return std::max(to_deviation * kernels::median(distances), least_scale);
+  const auto scale_of = [&](const ArrayXd& current) {
+    return std::max(to_deviation * kernels::median(current.abs()), least_scale);
   };
-  refit(basis, residuals, [&](const ArrayXd& distances) -> ArrayXd {
-    return (1.345 * scale_of(distances) / distances.max(least_scale)).min(1);
+  refit(basis, residuals, [&](const ArrayXd& current) -> ArrayXd {
+    return (1.345 * scale_of(current) / current.abs().max(least_scale)).min(1);
   });
 
-  const double scale = scale_of(residuals.array().abs());
-  const ArrayXd distances = residuals.array().abs() / scale;
-  kernels::LossFunction loss{Loss::hampel, hampel_breaks(distances)};
+  const double scale = scale_of(residuals);
+  kernels::LossFunction above{Loss::hampel, hampel_breaks(residuals / scale)};
+  kernels::LossFunction below{Loss::hampel, hampel_breaks(-residuals / scale)};
+  const auto weigh = [&](const ArrayXd& current) -> ArrayXd {
+    const ArrayXd distances = current.abs() / scale;
+    return (current > 0).select(above.weights(distances), below.weights(distances));
+  };
   // Too many to be outliers: they are only pulled in.
-  if (kernels::OrderStatistics(distances).bulk_high() >= loss.constants[2]) loss.loss = Loss::huber;
-  loss = loss.scaled(scale);
-  refit(basis, residuals, [&](const ArrayXd& current) { return loss.weights(current); });
-  return loss.weights(residuals.array().abs());
+  if (kernels::OrderStatistics(weigh(residuals)).bulk_low() == 0) {
+    above.loss = below.loss = Loss::huber;
+  }
+  refit(basis, residuals, weigh);
+  return weigh(residuals);
 }
 
 ArrayXd probabilities(double share, const ArrayXd& log_odds_ratios) {
