@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/checks.hpp"
+#include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "grace/design.hpp"
 
@@ -22,32 +23,52 @@ Neighbourhoods::Neighbourhoods(SparseView laplacian, Index genes) : laplacian_(l
   if (laplacian.empty()) return;
   core::require_sparse(laplacian, genes, "the Laplacian");
   returns_.setZero(genes);
-  const grace::CopyLaplacian edges(laplacian, 1);
+  edges_.reserve(laplacian.values.size);
+  starts_.push_back(0);
+  const grace::CopyLaplacian entries(laplacian, 1);
   for (Index gene = 0; gene < genes; ++gene) {
-    edges.for_neighbours(gene, [&](Index, double entry) { returns_[gene] += entry * entry; });
+    double squares = 0;
+    entries.for_neighbours(gene, [&](Index other, double entry) {
+      const auto weight = static_cast<float>(std::abs(entry));
+      edges_.push_back({static_cast<std::int32_t>(other), weight});
+      squares += static_cast<double>(weight) * weight;
+    });
+    returns_[gene] = squares;
+    starts_.push_back(static_cast<Index>(edges_.size()));
   }
   inverse_mass_ = (gather(Vector::Ones(genes)).array() + kPriorMass).inverse();
 
   // u'Wu has variance |W + W'|²/2 for a W with a zero diagonal. Random probes estimate that norm.
-  Vector probe(genes);
+  core::Dense probes(genes, kProbes);
   core::RandomStream stream(0, 0);
-  double sum = 0;
-  for (int i = 0; i < kProbes; ++i) {
-    stream.fill_normal(probe.data(), genes);
-    sum += (inverse_mass_.cwiseProduct(gather(probe)) + gather(inverse_mass_.cwiseProduct(probe)))
-               .squaredNorm();
-  }
-  null_spread_ = std::sqrt(sum / (2 * kProbes));
+  for (Index i = 0; i < kProbes; ++i) stream.fill_normal(&probes(0, i), genes);
+  Vector squares(kProbes);
+  core::parallel_for(kProbes, [&](Index i) {
+    const Vector probe = probes.col(i);
+    squares[i] =
+        (inverse_mass_.cwiseProduct(gather(probe)) + gather(inverse_mass_.cwiseProduct(probe)))
+            .squaredNorm();
+  });
+  null_spread_ = std::sqrt(squares.mean() / 2);
 }
 
+// A is symmetric, so a few nonzero values are pushed along their edges, and many are pulled.
 Vector Neighbourhoods::step(const Vector& values) const {
   Vector result = Vector::Zero(values.size());
-  const grace::CopyLaplacian edges(laplacian_, 1);
+  const bool few = 2 * (values.array() != 0).count() < values.size();
   for (Index gene = 0; gene < values.size(); ++gene) {
-    const double value = values[gene];
-    if (value == 0) continue;
-    edges.for_neighbours(
-        gene, [&](Index other, double entry) { result[other] += std::abs(entry) * value; });
+    const Edge *edge = edges_.data() + starts_[gene], *end = edges_.data() + starts_[gene + 1];
+    if (few) {
+      const double value = values[gene];
+      for (; value != 0 && edge != end; ++edge) result[edge->gene] += edge->weight * value;
+      continue;
+    }
+    double sums[4] = {};
+    for (; end - edge >= 4; edge += 4) {
+      for (int k = 0; k < 4; ++k) sums[k] += edge[k].weight * values[edge[k].gene];
+    }
+    for (; edge != end; ++edge) sums[0] += edge->weight * values[edge->gene];
+    result[gene] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
   return result;
 }

@@ -31,7 +31,15 @@ class Neighbourhoods {
   core::Vector step(const core::Vector& values) const;
   core::Vector gather(const core::Vector& values) const;
 
+  /// An entry of A. A dense network is read from memory in each step, so it is kept small.
+  struct Edge {
+    std::int32_t gene;
+    float weight;
+  };
+
   SparseView laplacian_;
+  std::vector<Edge> edges_;    // Gene by gene.
+  std::vector<Index> starts_;  // Of each gene's edges, and then their end.
   core::Vector returns_;       // The diagonal of A².
   core::Vector inverse_mass_;  // Of each neighbourhood.
   double null_spread_ = 0;     // Of trust()'s statistic, for independent values of variance 1.
