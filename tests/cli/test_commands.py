@@ -46,7 +46,7 @@ def contents(folder):
 
 
 def test_select_matches_python_and_records_the_run(study, command, tmp_path):
-    printed = command(f"{SELECT} --network network.csv --covariates PC* --fdr 0.2 --seed 4")
+    printed = command(f"{SELECT} --network network.csv --covariates pc* --fdr 0.2 --seed 4")
     covariates = pd.read_csv("traits.csv", index_col=0)[["PC1", "PC2"]]
     expected = osv.select(study.X, study.y, study.network, covariates=covariates, fdr=0.2, rng=4)
     assert f"Selected {len(expected.selected)} of 44" in printed

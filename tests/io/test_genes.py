@@ -103,6 +103,12 @@ def test_gene_maps(save, content):
         io.read_gene_map(save(content), ["rs1"])
 
 
+@pytest.mark.parametrize("content", ["gene,chrom,start,end\nA,1,5,9\nB,1,7,8\n", "1\t4\t9\tA\n"])
+def test_positions_are_not_taken_for_a_map_to_chromosomes(save, content):
+    with pytest.raises(ValueError, match="only for PLINK and VCF"):
+        io.read_gene_map(save(content), ["A", "B"])
+
+
 def test_gene_sets(save):
     sets = io.read_gene_sets(save("WP1\tRepair\tATM\tTP53\t\r\nAR_UP\thttp://x\tAR\tAR\n"))
     assert sets == {"WP1: Repair": ["ATM", "TP53"], "AR_UP": ["AR"]}

@@ -127,6 +127,8 @@ def test_categories_become_indicators():
     study = align(Y, {"X": X}, covariates.assign(age=AGE))
     assert study.covariate_names == ["site=Lung", "site=skin", "age"]
     assert study.covariates[:4, :2].tolist() == [[1, 0], [1, 0], [0, 1], [0, 0]]
+    batch = pd.Series([1.0, 2.0] * 6, IDS, "category", "batch")
+    assert align(Y, {"X": X}, batch).covariate_names == ["batch=2"]
 
 
 def test_new_samples_get_the_columns_of_the_fit():

@@ -1,7 +1,8 @@
 """Finding the columns of the phenotypes that options name."""
 
+from collections.abc import Hashable
 from difflib import get_close_matches
-from fnmatch import fnmatch
+from fnmatch import fnmatchcase
 
 import pandas as pd
 
@@ -29,11 +30,17 @@ def outcome(table: pd.DataFrame, name: str, log: bool, offset: float) -> pd.Seri
     return io.log_outcome(values, offset=offset) if log else values
 
 
+def _matching(table: pd.DataFrame, pattern: str) -> list[Hashable]:
+    """The columns that fit a wildcard or, failing that, those that fit it in another case."""
+    exact = [title for title in table if fnmatchcase(str(title), pattern)]
+    return exact or [title for title in table if fnmatchcase(str(title).lower(), pattern.lower())]
+
+
 def _titles(table: pd.DataFrame, lists: list[str] | None, option: str) -> list[object]:
     titles: list[object] = []
     for text in lists or []:
         for name in [text] if text in table else filter(None, map(str.strip, text.split(","))):
-            matches = [] if name in table else [t for t in table if fnmatch(str(t), name)]
+            matches = _matching(table, name) if name not in table and set(name) & set("*?[") else []
             titles += matches or [column(table, name, option).name]
     return titles
 

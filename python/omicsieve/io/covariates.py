@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .arrays import as_matrix
 from .messages import count, examples
 from .missing import clean_text, fold_labels
+from .samples import id_text
 
 # A column counts as a combination of others if less than this share of its spread is its own.
 _RANK_TOLERANCE = 1e-7
@@ -38,8 +39,10 @@ def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
         return column.to_numpy(np.float64, na_value=np.nan), []
     if column.dtype.kind in "mMc":
         raise ValueError(f"covariate {name!r} must hold numbers or labels, not {column.dtype}")
-    text = clean_text(column)
-    if not isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        text = clean_text(column.astype(object).map(id_text, na_action="ignore"))
+    else:
+        text = clean_text(column)
         numbers = pd.to_numeric(text, errors="coerce")
         words = text[numbers.isna() & text.notna()]
         if words.empty:

@@ -98,9 +98,15 @@ def read_gene_map(path: PathLike, features: Iterable[Any] | None = None) -> pd.D
                 f"{examples(table.iloc[0], 5)}"
             )
         table = table[table.iloc[:, key].isin(known)]
+    cells = _gene_column(table, key)
+    if names.ANNOTATION_COLUMN.fullmatch(str(cells.name)) or (key == 3 and _is_bed(table)):
+        raise ValueError(
+            f"{name} needs a column of features and one named like 'gene'. A table of genes' "
+            "positions serves only for PLINK and VCF files"
+        )
     pairs = dict.fromkeys(
         (feature, gene)
-        for feature, genes in zip(table.iloc[:, key], _gene_column(table, key), strict=True)
+        for feature, genes in zip(table.iloc[:, key], cells, strict=True)
         for gene in _SEVERAL_GENES.split(genes)
         if gene not in names.NO_ID
     )
@@ -134,6 +140,8 @@ def read_gene_tuples(path: PathLike, layers: int) -> list[tuple[str, ...]]:
 
 
 def _is_bed(table: pd.DataFrame) -> bool:
+    if table.empty or any(table.columns):
+        return False
     last = table.iloc[-1].tolist()
     return len(last) >= 4 and is_number(last[1]) and is_number(last[2])
 
@@ -142,7 +150,7 @@ def holds_positions(path: PathLike) -> bool:
     """Whether a table gives genes' positions, rather than their features."""
     table = _read_cells(path)
     named = _find(_START, table) is not None and _find(_END, table) is not None
-    return named or (not any(table.columns) and _is_bed(table))
+    return named or _is_bed(table)
 
 
 def read_gene_positions(path: PathLike) -> pd.DataFrame:
@@ -159,7 +167,7 @@ def read_gene_positions(path: PathLike) -> pd.DataFrame:
     table = table[~table.iloc[:, 0].str.match(r"#|(track|browser)\b")]
     columns = [_find(pattern, table) for pattern in (_GENE, _CHROMOSOME, _START, _END)]
     from_zero = bool(re.search(r"\.bed(\.gz)?$", name, re.IGNORECASE))
-    if len(table) and not any(table.columns) and _is_bed(table):
+    if _is_bed(table):
         columns, from_zero = [3, 0, 1, 2], True
     elif columns[0] is None:
         columns[0] = _find(re.compile(r"name|(gene.?)?id|ensembl.*", re.IGNORECASE), table)
