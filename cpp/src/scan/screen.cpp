@@ -62,7 +62,7 @@ bool Screen::has_second_tier(double log_cut) const {
 void Screen::learn_leading_part(GeneId id, const kernels::Gram& kernel) {
   GeneLaw& gene = genes_[id];
   if (!gene.law || gene.leading.factor.size() > 0) return;
-  gene.leading = leading_part({reference_, {&kernel}}, gene.law->patterns(), leading_rank);
+  gene.leading = variance::leading_part({reference_, {&kernel}}, leading_rank);
 }
 
 bool Screen::rules_out(const GeneId* ids, int layers, double statistic, double log_cut) const {

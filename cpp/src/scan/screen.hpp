@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "scan/gene_store.hpp"
-#include "variance/leading_spectrum.hpp"
 #include "variance/null_law.hpp"
 
 namespace omicsieve::scanning {

@@ -18,13 +18,10 @@ namespace {
 constexpr Index lanczos_steps = 16;
 constexpr Index trusted_values = 5;
 
-struct Krylov {
-  Dense directions;
-  core::Tridiagonal reduced;
-};
+}  // namespace
 
-// Lanczos' method with full reorthogonalization.
-Krylov lanczos(const QuadraticForm& form, const Vector& row_norms) {
+Krylov::Krylov(const QuadraticForm& form) {
+  const Vector& row_norms = form.row_norms();
   const NullModel& null = form.null();
   const Index steps = std::min(lanczos_steps, null.freedom()), covariates = null.basis.cols();
   Dense found(null.size(), covariates + steps);
@@ -36,7 +33,8 @@ Krylov lanczos(const QuadraticForm& form, const Vector& row_norms) {
   core::RandomStream(0, 0).fill_normal(next.data(), next.size());
   next = 1e-7 * next + (row_norms / row_norms.mean()).cwiseAbs().cwiseSqrt();
 
-  core::Tridiagonal reduced{Vector(steps), Vector(steps)};
+  Vector diagonal(steps), off_diagonal(steps);
+  images.resize(null.size(), steps);
   const double exhausted = 1e-13 * std::sqrt(row_norms.sum());
   Index step = 0;
   for (; step < steps; ++step) {
@@ -45,27 +43,26 @@ Krylov lanczos(const QuadraticForm& form, const Vector& row_norms) {
     for (int pass = 0; pass < 2; ++pass) next -= earlier * (earlier.transpose() * next).eval();
     const double length = next.norm();
     if (step > 0 && length <= exhausted) break;
-    if (step > 0) reduced.off_diagonal[step - 1] = length;
+    if (step > 0) off_diagonal[step - 1] = length;
     auto direction = found.col(covariates + step);
     direction = next / length;
-    next = form.times(direction);
-    reduced.diagonal[step] = next.dot(direction);
+    images.col(step) = next = form.times(direction);
+    diagonal[step] = next.dot(direction);
   }
-  return {found.middleCols(covariates, step),
-          {reduced.diagonal.head(step), reduced.off_diagonal.head(step - 1)}};
+  directions = found.middleCols(covariates, step);
+  images.conservativeResize(Eigen::NoChange, step);
+  reduced = {diagonal.head(step), off_diagonal.head(step - 1)};
+  values = core::eigenvalues(reduced);
 }
 
-}  // namespace
-
-Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& patterns) {
-  const Vector ritz = core::eigenvalues(lanczos(form, patterns.row_norms()).reduced);
-  const Index freedom = form.null().freedom();
+Spectrum leading_spectrum(const Krylov& krylov, const PatternSums& sums, Index freedom) {
+  const Vector& ritz = krylov.values;
   if (ritz.size() == freedom) return {ritz, Vector::Ones(freedom)};
 
   const Eigen::ArrayXd top = ritz.tail(std::min(trusted_values, ritz.size()));
   std::vector<double> values(top.data(), top.data() + top.size()), counts(values.size(), 1);
   const auto rest = static_cast<double>(freedom - top.size());
-  const auto [squares, cubes] = patterns.traces();
+  const auto [squares, cubes] = traces_of(sums);
   const double mean = -top.sum() / rest;
   const double variance = (squares - top.square().sum()) / rest - mean * mean;
   if (variance * rest <= 1e-9 * squares) {
@@ -84,9 +81,8 @@ Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& p
   return {core::to_vector(values), core::to_vector(counts)};
 }
 
-LeadingPart leading_part(const QuadraticForm& form, const PatternAccumulator& patterns,
-                         Index rank) {
-  const Krylov krylov = lanczos(form, patterns.row_norms());
+LeadingPart leading_part(const QuadraticForm& form, Index rank) {
+  const Krylov krylov(form);
   const Index steps = krylov.directions.cols();
   rank = std::min({rank, steps, form.null().freedom() - 1});
   Dense reduced = krylov.reduced.diagonal.asDiagonal();

@@ -5,9 +5,19 @@
 
 namespace omicsieve::variance {
 
+/// Orthonormal directions that hold the form's leading eigenvectors, by Lanczos' method.
+struct Krylov {
+  explicit Krylov(const QuadraticForm& form);
+
+  core::Dense directions;
+  core::Dense images;  ///< A times the directions.
+  core::Tridiagonal reduced;
+  core::Vector values;  ///< Its eigenvalues, in rising order.
+};
+
 /// The largest eigenvalues, which decide the upper tail, and two more values that have the count
 /// and the first three moments of the rest.
-Spectrum leading_spectrum(const QuadraticForm& form, const PatternAccumulator& patterns);
+Spectrum leading_spectrum(const Krylov& krylov, const PatternSums& sums, Index freedom);
 
 /// The form as FF' + rest P: its leading eigenvectors, and the mean of the other eigenvalues.
 struct LeadingPart {
@@ -15,6 +25,6 @@ struct LeadingPart {
   double rest = 0;
 };
 
-LeadingPart leading_part(const QuadraticForm& form, const PatternAccumulator& patterns, Index rank);
+LeadingPart leading_part(const QuadraticForm& form, Index rank);
 
 }  // namespace omicsieve::variance

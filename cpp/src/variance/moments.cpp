@@ -155,8 +155,9 @@ MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, do
   return weights;
 }
 
-PatternAccumulator::PatternAccumulator(core::Vector diagonal, core::Vector spread)
-    : diagonal_(std::move(diagonal)), spread_(std::move(spread)), row_norms_(diagonal_.size()) {}
+PatternAccumulator::PatternAccumulator(core::Vector diagonal, core::Vector spread,
+                                       core::Vector row_norms)
+    : diagonal_(std::move(diagonal)), spread_(std::move(spread)), row_norms_(std::move(row_norms)) {}
 
 void PatternAccumulator::add(Index column, const double* matrix, const double* square) {
   const double* diagonal = diagonal_.data() + column;
@@ -184,7 +185,6 @@ void PatternAccumulator::add(Index column, const double* matrix, const double* s
   dab_ += dab + d * ab - dd * b;
   aab_ += 2 * aab - dd * b;
   bb_ += 2 * bb - b * b;
-  row_norms_[column] = b;
 }
 
 PatternSums PatternAccumulator::sums() const {

@@ -24,20 +24,18 @@ MomentWeights spherical_weights(Index freedom);
 /// `mixing` is 1 if the scores are residuals that stand for the errors behind them, and 0 if not.
 MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, double mixing);
 
+/// The traces of A² and A³, which are among the sums.
+inline std::array<double, 2> traces_of(const PatternSums& sums) { return {sums[1] / 2, sums[5] / 8}; }
+
 /// Adds up A's pattern sums from the lower triangles of A and A², a column at a time.
 class PatternAccumulator {
  public:
-  /// `spread` is A times its diagonal.
-  PatternAccumulator(core::Vector diagonal, core::Vector spread);
+  /// `spread` is A times its diagonal, and `row_norms` the diagonal of A².
+  PatternAccumulator(core::Vector diagonal, core::Vector spread, core::Vector row_norms);
 
   /// Both columns start at the diagonal.
   void add(Index column, const double* matrix, const double* square);
   PatternSums sums() const;
-
-  /// The traces of A² and A³.
-  std::array<double, 2> traces() const { return {row_norms_.sum(), ab_}; }
-  /// The diagonal of A².
-  const core::Vector& row_norms() const { return row_norms_; }
 
  private:
   core::Vector diagonal_, spread_, row_norms_;

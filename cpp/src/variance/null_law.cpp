@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "variance/leading_spectrum.hpp"
 #include "variance/pearson.hpp"
 
 namespace omicsieve::variance {
@@ -57,13 +56,13 @@ double pearson_value_at(const Shape& shape, double goal) {
 
 }  // namespace
 
-NullLaw::NullLaw(const QuadraticForm& form)
-    : is_spherical_(form.null().method != Method::robust),
-      correction_share_(correction_share(form.null().scores)),
-      patterns_(form.patterns()) {
-  const PatternSums sums = patterns_.sums();
-  shape_ = shape_of(sums, form.null().moment_weights);
-  spherical_shape_ = shape_of(sums, spherical_weights(form.null().freedom()));
+NullLaw::NullLaw(const NullModel& null, const PatternSums& sums)
+    : is_spherical_(null.method != Method::robust),
+      correction_share_(correction_share(null.scores)),
+      freedom_(null.freedom()),
+      sums_(sums),
+      shape_(shape_of(sums, null.moment_weights)),
+      spherical_shape_(shape_of(sums, spherical_weights(freedom_))) {
   // Every order of the scores gives the same value.
   if (shape_.deviation < 1e-6 * spherical_shape_.deviation) is_spherical_ = true;
   if (is_spherical_) shape_ = spherical_shape_;
@@ -76,8 +75,8 @@ bool NullLaw::is_surely_above(double value, double log_cut) const {
   return log_pearson > checked && most_correction * log_pearson - 0.1 > log_cut;
 }
 
-void NullLaw::resolve(const QuadraticForm& form) {
-  if (spectrum_.values.size() == 0) spectrum_ = leading_spectrum(form, patterns_);
+void NullLaw::resolve(const Krylov& krylov) {
+  if (spectrum_.values.size() == 0) spectrum_ = leading_spectrum(krylov, sums_, freedom_);
 }
 
 double NullLaw::corrected(double value, double log_pearson) const {

@@ -8,26 +8,25 @@
 
 #include <optional>
 
-#include "variance/quadratic_form.hpp"
+#include "variance/leading_spectrum.hpp"
 
 namespace omicsieve::variance {
 
 class NullLaw {
  public:
   /// Takes the moments alone. Call resolve() before log_p().
-  explicit NullLaw(const QuadraticForm& form);
+  NullLaw(const NullModel& null, const PatternSums& sums);
 
   /// Whether the moments are enough to show that log p is above `log_cut`.
   bool is_surely_above(double value, double log_cut) const;
 
-  /// Finds the leading eigenvalues of the same form, which the law does not need afterwards.
-  void resolve(const QuadraticForm& form);
+  /// Takes the leading eigenvalues of the same form.
+  void resolve(const Krylov& krylov);
 
   double log_p(double value) const;
   /// The value at which log p falls to `log_cut`, to about a percent, or else the largest one
   /// possible.
   double critical_value(double log_cut) const;
-  const PatternAccumulator& patterns() const { return patterns_; }
   double deviation() const { return shape_.deviation; }
 
   /// The lowest that the robust log p can be, given the one for normal errors.
@@ -38,7 +37,8 @@ class NullLaw {
 
   bool is_spherical_;
   double correction_share_;
-  PatternAccumulator patterns_;
+  Index freedom_;
+  PatternSums sums_;
   Shape shape_, spherical_shape_;
   Spectrum spectrum_;
   // The log tails at the point beyond which the moments say nothing more. Found on first use.

@@ -1,6 +1,7 @@
 #include "variance/overall.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace omicsieve::variance {
@@ -25,38 +26,63 @@ OverallTest overall_test(const NullModel& null, const std::vector<const kernels:
 OverallTester::OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers)
     : layers_(layers), form_(form_on_kept(null, layers)) {}
 
+const Krylov& OverallTester::krylov() {
+  if (!krylov_) krylov_.emplace(form_);
+  return *krylov_;
+}
+
 const std::optional<NullLaw>& OverallTester::law() {
   if (form_.is_degenerate()) return law_;
-  if (!law_) law_.emplace(form_);
-  law_->resolve(form_);
+  // These come first, while the matrix is in the cache.
+  const Krylov& leading = krylov();
+  if (!law_) law_.emplace(form_.null(), form_.patterns());
+  law_->resolve(leading);
   return law_;
+}
+
+// The Krylov directions Q hold most of A, so AQQ'A stands in for A².
+double OverallTester::estimate(double value) {
+  if (!estimated_law_) {
+    estimated_law_.emplace(form_.null(), form_.estimated_patterns(krylov().images));
+    estimated_law_->resolve(krylov());
+  }
+  return estimated_law_->log_p(value);
+}
+
+bool OverallTester::is_surely_above(double value, double log_cut) {
+  // Over twice the most by which the estimate has been seen to be too high.
+  const double allowance = 0.1 + 0.06 * std::min(-log_cut, 30.0);
+  if (!law_ && form_.is_costly_to_square() && estimate(value) - allowance > log_cut) return true;
+  if (!law_) law_.emplace(form_.null(), form_.patterns());
+  return law_->is_surely_above(value, log_cut);
 }
 
 // Permutation is right for genes that are unrelated to the covariates, however the variances
 // differ. For related genes the weighted model is, and the larger p-value of the two counts.
-double OverallTester::allow_for_variances(core::ConstVectorRef scores, double log_p) const {
+double OverallTester::allow_for_variances(core::ConstVectorRef scores, double value, double log_p) {
   constexpr double unrelated = 2, related = 3.5;
   const double doubt = (form_.covariate_affinity() - unrelated) / (related - unrelated);
   const NullModel* weighted = form_.null().weighted.get();
   if (!weighted || !(doubt > 0)) return log_p;
-  const QuadraticForm form(*weighted, layers_);
-  if (form.is_degenerate()) return log_p;
-  NullLaw law(form);
-  law.resolve(form);
-  const double other = law.log_p(form.value(scores.cwiseQuotient(weighted->scales)));
+  OverallTester tester(*weighted, layers_);
+  if (tester.form_.is_degenerate()) return log_p;
+  const double other_value = tester.form_.value(scores.cwiseQuotient(weighted->scales));
+  if (form_.is_costly_to_square()) {
+    // The two matrices are alike, and so are the errors of their estimates.
+    const double own = estimate(value), allowance = 0.2 + std::abs(own - log_p);
+    if (tester.estimate(other_value) + allowance < own) return log_p;
+  }
+  const double other = tester.law()->log_p(other_value);
   return log_p + std::min(doubt, 1.0) * std::max(other - log_p, 0.0);
 }
 
 OverallTest OverallTester::test(core::ConstVectorRef scores, double log_cut) {
   const double value = form_.value(scores), statistic = value + form_.mean();
   if (form_.is_degenerate()) return {statistic, std::numeric_limits<double>::quiet_NaN()};
-  if (log_cut < 0) {
-    if (!law_) law_.emplace(form_);
-    if (law_->is_surely_above(value, log_cut)) return {statistic, 0};
-  }
+  if (log_cut < 0 && is_surely_above(value, log_cut)) return {statistic, 0};
   if (form_.null().method == Method::robust) {
     const double log_p = law()->log_p(value);
-    return {statistic, log_p > log_cut ? 0 : allow_for_variances(scores, log_p)};
+    return {statistic, log_p > log_cut ? 0 : allow_for_variances(scores, value, log_p)};
   }
   // The leading eigenvalues give log p to far better than this allowance, and at far less cost.
   if (log_cut < 0 && 1.05 * law()->log_p(value) - 0.1 > log_cut) return {statistic, 0};

@@ -29,15 +29,20 @@ class OverallTester {
   /// With `log_cut` below 0, a log p that is sure to be above it is given as 0.
   OverallTest test(core::ConstVectorRef scores, double log_cut = 0);
 
-  /// Resolved. Nothing if the test is degenerate.
+  /// Nothing if the test is degenerate.
   const std::optional<NullLaw>& law();
 
  private:
-  double allow_for_variances(core::ConstVectorRef scores, double log_p) const;
+  const Krylov& krylov();
+  /// log p to a few percent, without the work of squaring the form's matrix.
+  double estimate(double value);
+  bool is_surely_above(double value, double log_cut);
+  double allow_for_variances(core::ConstVectorRef scores, double value, double log_p);
 
   std::vector<const kernels::Gram*> layers_;
   QuadraticForm form_;
-  std::optional<NullLaw> law_;
+  std::optional<Krylov> krylov_;
+  std::optional<NullLaw> law_, estimated_law_;
 };
 
 }  // namespace omicsieve::variance

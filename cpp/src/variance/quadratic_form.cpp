@@ -33,10 +33,6 @@ Dense side_by_side(const Dense& first, const Dense& second) {
 QuadraticForm::QuadraticForm(const NullModel& null, const std::vector<const Gram*>& layers)
     : null_(null) {
   if (!gather_factors(layers)) gather_whole(layers);
-  // A random vector shows whether anything but rounding is left.
-  Vector probe(null.size());
-  core::RandomStream(0, 0).fill_normal(probe.data(), probe.size());
-  degenerate_ = !(times(probe).norm() > negligible * size_);
 }
 
 Dense QuadraticForm::correction(Dense times_basis, const Vector& diagonal) {
@@ -89,6 +85,16 @@ bool QuadraticForm::gather_factors(const std::vector<const Gram*>& layers) {
   const Dense across = correction(core::product(factor, Op::none, inner, Op::none), diagonal);
   left_ = side_by_side(factor, side_by_side(across, basis));
   right_ = side_by_side(factor, -side_by_side(basis, across));
+  times_right_ = shift_.asDiagonal() * right_;
+  core::gemm(left_, Op::none, core::product(right_, Op::transpose, right_, Op::none), Op::none,
+             times_right_, 1, 1);
+  diagonal_ = left_.cwiseProduct(right_).rowwise().sum() + shift_;
+  row_norms_ = left_.cwiseProduct(times_right_).rowwise().sum() + shift_.cwiseProduct(diagonal_);
+
+  // Those norms round too coarsely to show whether anything is left, and a random vector does not.
+  Vector probe(null_.size());
+  core::RandomStream(0, 0).fill_normal(probe.data(), probe.size());
+  degenerate_ = !(times(probe).norm() > negligible * size_);
   return true;
 }
 
@@ -103,57 +109,52 @@ void QuadraticForm::gather_whole(const std::vector<const Gram*>& layers) {
                                             : &layer->values());
   }
 
-  // A strip of columns is finished while it is in the nearest cache.
-  const Dense& basis = null_.basis;
   const double weight = layer_weight(null_.method);
-  const Index strip = std::max<Index>(4, 3000 / size);
-  whole_.resize(size, size);
-  Dense times_basis(size, basis.cols());
-  for (Index first = 0; first < size; first += strip) {
-    core::checkpoint();
-    const Index count = std::min(strip, size - first);
+  whole_ = LowerTriangle(size);
+  for (Index j = 0; j < size; ++j) {
+    if (j % 128 == 0) core::checkpoint();
+    auto sum = whole_.column(j).array();
     const auto part = [&](std::size_t layer) {
-      return Eigen::Map<const Eigen::ArrayXd>(matrices[layer]->col(first).data(), size * count);
+      return weight * matrices[layer]->col(j).tail(sum.size()).array();
     };
-    Eigen::Map<Eigen::ArrayXd> sum(whole_.col(first).data(), size * count);
-    sum = weight * part(0);
-    for (std::size_t k = 1; k < matrices.size(); ++k) sum += weight * part(k) * (1 + sum);
-    for (Index j = first; j < first + count && null_.scales.size(); ++j) {
-      whole_.col(j).array() *= null_.scales[j] * null_.scales.array();
+    // Three layers in one pass keep three streams of kernels coming from memory.
+    std::size_t done = matrices.size() < 3 ? 1 : 3;
+    if (done == 1) {
+      sum = part(0);
+    } else {
+      sum = part(0) + (1 + part(0)) * (part(1) + (1 + part(1)) * part(2));
     }
-    for (Index k = 0; k < basis.cols(); ++k) {
-      times_basis.col(k).segment(first, count).noalias() =
-          whole_.middleCols(first, count).transpose() * basis.col(k);
-    }
+    for (; done < matrices.size(); ++done) sum += part(done) * (1 + sum);
+    if (null_.scales.size()) sum *= null_.scales[j] * null_.scales.tail(sum.size()).array();
   }
-  const Dense across = correction(std::move(times_basis), whole_.diagonal());
+  const Dense& basis = null_.basis;
+  const Dense across = correction(whole_.times(basis), whole_.diagonal());
   whole_.diagonal() += shift_;
-  core::gemm(side_by_side(across, basis), Op::none, side_by_side(basis, across), Op::transpose,
-             whole_, -1, 1);
+  row_norms_ = whole_.subtract(side_by_side(across, basis), side_by_side(basis, across));
+  diagonal_ = whole_.diagonal();
+  degenerate_ = !(std::sqrt(row_norms_.sum()) > negligible * size_);
 }
 
 Vector QuadraticForm::times(core::ConstVectorRef vector) const {
-  if (!is_factored()) return whole_.transpose() * vector;
+  if (!is_factored()) return whole_.times(vector);
   return left_ * (right_.transpose() * vector).eval() + shift_.cwiseProduct(vector);
 }
 
-PatternAccumulator QuadraticForm::patterns() const {
+PatternAccumulator QuadraticForm::accumulator() const {
+  return {diagonal_, times(diagonal_), row_norms_};
+}
+
+PatternSums QuadraticForm::patterns() {
   const Index size = null_.size();
-  const Vector diagonal = is_factored()
-                              ? Vector(left_.cwiseProduct(right_).rowwise().sum() + shift_)
-                              : Vector(whole_.diagonal());
-  PatternAccumulator accumulator(diagonal, times(diagonal));
+  PatternAccumulator sums = accumulator();
   if (!is_factored()) {
     Dense square(size, size);
-    core::syrk(whole_, Op::none, square);
-    for (Index j = 0; j < size; ++j) accumulator.add(j, &whole_(j, j), &square(j, j));
-    return accumulator;
+    core::syrk(whole_.whole(), Op::none, square);
+    for (Index j = 0; j < size; ++j) sums.add(j, whole_.from_diagonal(j), &square(j, j));
+    return sums.sums();
   }
 
-  // With D = diag(shift), A² = DA + left (A right)'. Only a strip of either is ever held.
-  Dense times_right = shift_.asDiagonal() * right_;
-  core::gemm(left_, Op::none, core::product(right_, Op::transpose, right_, Op::none), Op::none,
-             times_right, 1, 1);
+  // Only a strip of A and of A² is ever held.
   constexpr Index strip = 96;
   for (Index first = 0; first < size; first += strip) {
     core::checkpoint();
@@ -162,21 +163,37 @@ PatternAccumulator QuadraticForm::patterns() const {
                                   right_.middleRows(first, count), Op::transpose);
     columns.diagonal() += shift_.segment(first, count);
     Dense square = shift_.tail(below).asDiagonal() * columns;
-    core::gemm(left_.bottomRows(below), Op::none, times_right.middleRows(first, count),
+    core::gemm(left_.bottomRows(below), Op::none, times_right_.middleRows(first, count),
                Op::transpose, square, 1, 1);
-    for (Index j = 0; j < count; ++j) accumulator.add(first + j, &columns(j, j), &square(j, j));
+    for (Index j = 0; j < count; ++j) sums.add(first + j, &columns(j, j), &square(j, j));
   }
-  return accumulator;
+  return sums.sums();
 }
 
-double QuadraticForm::exact_log_tail(double value) const {
+PatternSums QuadraticForm::estimated_patterns(const Dense& factor) const {
+  constexpr Index strip = 24;
+  const Index size = null_.size();
+  PatternAccumulator sums = accumulator();
+  for (Index first = 0; first < size; first += strip) {
+    const Index count = std::min(strip, size - first);
+    Dense square = core::product(factor.bottomRows(size - first), Op::none,
+                                 factor.middleRows(first, count), Op::transpose);
+    square.diagonal() = row_norms_.segment(first, count);
+    for (Index j = 0; j < count; ++j) {
+      sums.add(first + j, whole_.from_diagonal(first + j), &square(j, j));
+    }
+  }
+  return sums.sums();
+}
+
+double QuadraticForm::exact_log_tail(double value) {
   const Dense& basis = null_.basis;
   if (is_factored()) {
     const auto factor = left_.leftCols(left_.cols() - 2 * basis.cols());
     return log_ratio_tail(low_rank_spectrum(factor, shift_, basis), value);
   }
   // The covariates' directions get the eigenvalue `value`, at which they count for nothing.
-  Dense lifted = whole_;
+  Dense lifted = whole_.whole();
   core::gemm(basis, Op::none, basis, Op::transpose, lifted, value, 1);
   return log_ratio_tail(core::tridiagonalize(std::move(lifted)), value);
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/gram.hpp"
+#include "variance/lower_triangle.hpp"
 #include "variance/moments.hpp"
 #include "variance/null_model.hpp"
 #include "variance/tails.hpp"
@@ -33,16 +34,24 @@ class QuadraticForm {
 
   core::Vector times(core::ConstVectorRef vector) const;
   double value(core::ConstVectorRef scores) const { return scores.dot(times(scores)); }
-  PatternAccumulator patterns() const;
+  /// The diagonal of A².
+  const core::Vector& row_norms() const { return row_norms_; }
+
+  PatternSums patterns();
+  /// Whether A² costs so much more than the rest of a test that an estimate should come first.
+  bool is_costly_to_square() const { return whole_.size() >= 250; }
+  /// Only if so: the sums with FF' for A² off the diagonal.
+  PatternSums estimated_patterns(const core::Dense& factor) const;
 
   /// log Pr[s'As > value] for s uniform on the sphere, from the whole spectrum.
-  double exact_log_tail(double value) const;
+  double exact_log_tail(double value);
 
  private:
   bool gather_factors(const std::vector<const kernels::Gram*>& layers);
   void gather_whole(const std::vector<const kernels::Gram*>& layers);
   /// W such that A = M + diag(shift) - WU' - UW', from MU and M's diagonal. Sets μ and the shift.
   core::Dense correction(core::Dense times_basis, const core::Vector& diagonal);
+  PatternAccumulator accumulator() const;
   bool is_factored() const { return whole_.size() == 0; }
 
   const NullModel& null_;
@@ -51,8 +60,10 @@ class QuadraticForm {
   double covariate_affinity_ = 0;
   bool degenerate_ = false;
   // A itself, or left right' + diag(shift). M's factor makes up the first columns of both.
-  core::Dense whole_, left_, right_;
-  core::Vector shift_;
+  LowerTriangle whole_;
+  core::Dense left_, right_;
+  core::Dense times_right_;  ///< A right. With D = diag(shift), A² = DA + left (A right)'.
+  core::Vector shift_, diagonal_, row_norms_;
 };
 
 /// S such that s'As is the sum of M∘S, for every M.

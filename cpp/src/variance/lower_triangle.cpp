@@ -1,0 +1,103 @@
+#include "variance/lower_triangle.hpp"
+
+#include "core/dense.hpp"
+
+namespace omicsieve::variance {
+
+using core::Dense;
+using core::Vector;
+
+namespace {
+
+constexpr Index side = LowerTriangle::width;
+using Stripe = Eigen::Array<double, side, 1>;
+using Square = Eigen::Array<double, side, side>;
+
+EIGEN_ALWAYS_INLINE auto stripe_at(double* first) { return Eigen::Map<Stripe>(first); }
+EIGEN_ALWAYS_INLINE auto stripe_at(const double* first) { return Eigen::Map<const Stripe>(first); }
+
+// Adds the product of a panel, and of its mirror image, with a vector. All start at its top row.
+[[gnu::flatten]] void add_panel_product(const double* panel, Index stride, Index height,
+                                        const double* vector, double* product) {
+  const Stripe top = stripe_at(vector);
+  Square across;
+#pragma GCC unroll 8
+  for (Index j = 0; j < side; ++j) across.col(j) = stripe_at(panel + j * stride) * top;
+  for (Index row = side; row < height; row += side) {
+    const Stripe factors = stripe_at(vector + row);
+    Stripe down = stripe_at(product + row);
+#pragma GCC unroll 8
+    for (Index j = 0; j < side; ++j) {
+      const Stripe entries = stripe_at(panel + j * stride + row);
+      across.col(j) += entries * factors;
+      down += entries * top[j];
+    }
+    stripe_at(product + row) = down;
+  }
+#pragma GCC unroll 8
+  for (Index j = 0; j < side; ++j) product[j] += across.col(j).sum();
+}
+
+}  // namespace
+
+LowerTriangle::LowerTriangle(Index size)
+    : size_(size), values_(top_of(size + width - 1), top_of(size + width - 1)) {
+  values_.bottomRows(values_.rows() - size).setZero();
+  values_.bottomRightCorner(width, values_.cols() - size).setZero();
+}
+
+Dense LowerTriangle::padded(core::ConstDenseRef vectors) const {
+  Dense longer = Dense::Zero(values_.rows(), vectors.cols());
+  longer.topRows(size_) = vectors;
+  return longer;
+}
+
+Dense LowerTriangle::times(core::ConstDenseRef vectors) const {
+  const Index rows = values_.rows();
+  const Dense factors = padded(vectors);
+  Dense products = Dense::Zero(rows, vectors.cols());
+  for (Index top = 0; top < rows; top += width) {
+    for (Index k = 0; k < vectors.cols(); ++k) {
+      add_panel_product(&values_(top, top), rows, rows - top, &factors(top, k), &products(top, k));
+    }
+  }
+  return products.topRows(size_);
+}
+
+[[gnu::flatten]] Vector LowerTriangle::subtract(core::ConstDenseRef left,
+                                                core::ConstDenseRef right) {
+  const Index rows = values_.rows();
+  const Dense down = padded(left), across = padded(right);
+  Vector squares = Vector::Zero(rows);
+  for (Index top = 0; top < rows; top += width) {
+    Square mirrored = Square::Zero();
+    for (Index row = top; row < rows; row += width) {
+      Square block;
+#pragma GCC unroll 8
+      for (Index j = 0; j < side; ++j) block.col(j) = stripe_at(&values_(row, top + j));
+      for (Index k = 0; k < down.cols(); ++k) {
+        const Stripe factors = stripe_at(&down(row, k));
+#pragma GCC unroll 8
+        for (Index j = 0; j < side; ++j) block.col(j) -= factors * across(top + j, k);
+      }
+      Stripe own = Stripe::Zero();
+#pragma GCC unroll 8
+      for (Index j = 0; j < side; ++j) {
+        stripe_at(&values_(row, top + j)) = block.col(j);
+        own += block.col(j).square();
+        mirrored.col(j) += block.col(j).square();
+      }
+      if (row > top) stripe_at(&squares[row]) += own;
+    }
+#pragma GCC unroll 8
+    for (Index j = 0; j < side; ++j) squares[top + j] += mirrored.col(j).sum();
+  }
+  return squares.head(size_);
+}
+
+core::DenseRef LowerTriangle::whole() {
+  core::mirror_lower(values_);
+  return values_.topLeftCorner(size_, size_);
+}
+
+}  // namespace omicsieve::variance
