@@ -58,11 +58,18 @@ void GeneStore::make_room(const std::vector<GeneId>& wanted, Index missing) {
   held_ = std::move(staying);
 }
 
-void GeneStore::build(const GeneId* ids, Index count) {
+void GeneStore::build(const GeneId* ids, Index count, Index left) {
   std::vector<Gene> genes;
   for (Index k = 0; k < count; ++k) {
     core::checkpoint();
     genes.push_back(read(ids[k]));
+  }
+  const auto needs_whole_matrix = [&](const Gene& gene) {
+    return kernels::likely_rank(core::to_dense(gene.features), gene.kernel) >
+           2 * static_cast<double>(kernels::useful_rank(samples_));
+  };
+  if (kernels::useful_rank(samples_) > 0 && std::any_of(genes.begin(), genes.end(), needs_whole_matrix)) {
+    kernels::require_whole_kernels(samples_, static_cast<double>(left + 2 * core::thread_count()));
   }
   std::vector<StoredGene> built(count);
   core::parallel_for(count, [&](Index k) {
@@ -87,23 +94,17 @@ void GeneStore::load(const std::vector<GeneId>& genes) {
   const auto count = static_cast<Index>(missing.size());
   if (count == 0) return;
   make_room(wanted, count);
-
-  // One kernel is built alone first, to see whether as many like it would fit.
-  Index done = 0;
-  if (kernels::useful_rank(samples_) > 0) {
-    build(missing.data(), ++done);
-    if (stored_[missing[0]]->kernel.gram.values().cols() > kernels::useful_rank(samples_)) {
-      kernels::require_whole_kernels(samples_, double(wanted.size()) + 2.0 * core::thread_count());
-    }
-  }
   constexpr Index batch = 64;
-  for (; done < count; done += batch) build(missing.data() + done, std::min(batch, count - done));
+  for (Index done = 0; done < count; done += batch) {
+    build(missing.data() + done, std::min(batch, count - done), count - done);
+  }
 }
 
 void GeneStore::load(const std::vector<Tuple>& tuples) {
   std::vector<GeneId> genes;
-  for (const Tuple& tuple : tuples)
+  for (const Tuple& tuple : tuples) {
     genes.insert(genes.end(), tuple.begin(), tuple.begin() + layers());
+  }
   load(genes);
 }
 
@@ -134,8 +135,9 @@ ScanLayer layer_of_columns(MatrixView features, std::vector<std::vector<Index>> 
             Gene gene{Matrix(features.rows, static_cast<Index>(columns.size())),
                       {kernel.kind, kernel.width, kernel.degree, kernel.offset, {}}};
             for (Index j = 0; j < gene.features.cols; ++j) {
-              for (Index i = 0; i < features.rows; ++i)
-                gene.features(i, j) = features(i, columns[j]);
+              for (Index i = 0; i < features.rows; ++i) {
+ gene.features(i, j) = features(i, columns[j]);
+}
               if (kernel.feature_weights.empty()) continue;
               gene.kernel.feature_weights.push_back(kernel.feature_weights[columns[j]]);
             }

@@ -45,7 +45,8 @@ class GeneStore {
  private:
   Gene read(GeneId gene) const;
   void make_room(const std::vector<GeneId>& wanted, Index missing);
-  void build(const GeneId* genes, Index count);
+  /// The first `count` of the `left` genes that are still to be built.
+  void build(const GeneId* genes, Index count, Index left);
 
   std::vector<ScanLayer> layers_;
   std::vector<GeneId> firsts_;

@@ -1,5 +1,6 @@
 #include "scan/screen.hpp"
 
+#include <limits>
 #include <utility>
 
 #include "core/dense.hpp"
@@ -53,9 +54,9 @@ BoundTerms Screen::terms(GeneId id, double log_cut) {
   return {static_cast<float>(critical * critical - noise), static_cast<float>(noise)};
 }
 
-bool Screen::has_second_tier(double log_cut) const {
+bool Screen::has_second_tier(double log_p) const {
   constexpr double deep = -25;
-  return log_cut < deep && reference_.method != Method::paper &&
+  return log_p < deep && reference_.method != Method::paper &&
          reference_.freedom() > 4 * most_layers * leading_rank;
 }
 
@@ -65,13 +66,13 @@ void Screen::learn_leading_part(GeneId id, const kernels::Gram& kernel) {
   gene.leading = variance::leading_part({reference_, {&kernel}}, leading_rank);
 }
 
-bool Screen::rules_out(const GeneId* ids, int layers, double statistic, double log_cut) const {
+double Screen::least_log_p(const Tuple& tuple, int layers, double statistic) const {
   core::Dense factors(reference_.size(), layers * leading_rank);
   Index width = 0;
   double rest = 0;
   for (int layer = 0; layer < layers; ++layer) {
-    const variance::LeadingPart& part = genes_[ids[layer]].leading;
-    if (part.factor.size() == 0) return false;
+    const variance::LeadingPart& part = genes_[tuple[layer]].leading;
+    if (part.factor.size() == 0) return -std::numeric_limits<double>::infinity();
     factors.middleCols(width, part.factor.cols()) = part.factor;
     width += part.factor.cols();
     rest += part.rest;
@@ -83,9 +84,8 @@ bool Screen::rules_out(const GeneId* ids, int layers, double statistic, double l
   spectrum.counts[width] = static_cast<double>(reference_.freedom() - width);
   // The products of the genes are left out, and can lower the leading eigenvalues a little.
   constexpr double margin = 0.95;
-  const double spherical = log_ratio_tail(spectrum, statistic / margin);
-  const bool is_robust = reference_.method == Method::robust;
-  return (is_robust ? variance::NullLaw::least_log_p(spherical) : spherical) > log_cut;
+  return variance::NullLaw::least_log_p(reference_.method,
+ log_ratio_tail(spectrum, statistic / margin));
 }
 
 }  // namespace omicsieve::scanning

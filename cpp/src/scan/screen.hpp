@@ -38,11 +38,11 @@ class Screen {
   void learn(GeneId gene, std::optional<variance::NullLaw> law);
   BoundTerms terms(GeneId gene, double log_cut);
 
-  /// The second tier, which pays only at cuts so deep that the first leaves many tuples: a tail
+  /// The second tier, which pays only at a log p so deep that the first leaves many tuples: a tail
   /// from the leading eigenvectors of the genes, which shows how far they reinforce each other.
-  bool has_second_tier(double log_cut) const;
+  bool has_second_tier(double log_p) const;
   void learn_leading_part(GeneId gene, const kernels::Gram& kernel);
-  bool rules_out(const GeneId* genes, int layers, double statistic, double log_cut) const;
+  double least_log_p(const Tuple& tuple, int layers, double statistic) const;
 
   static float bound(BoundTerms first, BoundTerms second, BoundTerms third) {
     constexpr float margin = 0.9F;

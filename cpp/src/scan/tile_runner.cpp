@@ -24,8 +24,9 @@ struct Candidate {
   float promise;  ///< The statistic over its bound.
   std::array<std::uint16_t, 3> place;
 
+  /// The more promising comes first.
   bool operator<(const Candidate& other) const {
-    return std::tie(promise, place) < std::tie(other.promise, other.place);
+    return std::tie(other.promise, place) < std::tie(promise, other.place);
   }
 };
 
@@ -125,6 +126,16 @@ void test_batch(std::vector<Hit>& hits, Leaders& leaders, Test test) {
   for (const Hit& hit : hits) leaders.offer(hit);
 }
 
+// Takes out `count` values, or all if there are no more: the least, if that matters.
+template <class Value>
+std::vector<Value> take(std::vector<Value>& values, Index count, bool least) {
+  count = std::min(count, Index(values.size()));
+  if (least) std::nth_element(values.rbegin(), values.rbegin() + count, values.rend());
+  std::vector<Value> taken(values.end() - count, values.end());
+  values.erase(values.end() - count, values.end());
+  return taken;
+}
+
 std::vector<GeneId> genes_of(const Tile& tile) {
   std::vector<GeneId> genes;
   for (const auto& block : tile.blocks) genes.insert(genes.end(), block.begin(), block.end());
@@ -170,42 +181,56 @@ std::vector<GeneSummary> TileRunner::describe(const std::vector<GeneId>& genes, 
   return summaries;
 }
 
-// The most promising go first, so that `top` tightens the cut before the rest are reached.
+void TileRunner::learn_leading_parts(const Tile& tile) {
+  const std::vector<GeneId> genes = genes_of(tile);
+  core::parallel_for(Index(genes.size()), [&](Index k) {
+    screen.learn_leading_part(genes[k], store[genes[k]].kernel.gram);
+  });
+}
+
+// The most promising go first, so that `top` tightens the cut before the rest are reached. The
+// second tier ranks them better than the first, so where it applies it runs some batches ahead.
 void TileRunner::sift(const Tile& tile, const core::DenseF& statistics, const Vector& scores,
                       Leaders& leaders) {
+  constexpr Index lookahead = 6;
   Bounds bounds(tile, screen);
   bounds.move_to(leaders.log_cut());
   std::vector<Candidate> candidates = bounds.candidates(statistics);
+  std::vector<Hit> waiting;  // Each with the least log p that it can have.
   const bool is_limited = leaders.capacity() > 0;
   Index batch =
       is_limited ? std::clamp<Index>(leaders.capacity(), 4, largest_batch) : largest_batch;
-  for (; !candidates.empty(); batch = std::min(2 * batch, largest_batch)) {
-    const auto start = candidates.end() - std::min(batch, Index(candidates.size()));
-    if (is_limited) std::nth_element(candidates.begin(), start, candidates.end());
-    std::vector<Candidate> chosen(start, candidates.end());
-    candidates.erase(start, candidates.end());
-    // Neighbours then share kernels, which stay in the cache.
-    std::sort(chosen.begin(), chosen.end(), [](const Candidate& left, const Candidate& right) {
-      return left.place < right.place;
-    });
-    std::vector<Hit> hits;
-    for (const Candidate& candidate : chosen) hits.push_back({0, bounds.tuple_of(candidate)});
-
-    const bool is_deep = screen.has_second_tier(leaders.log_cut());
-    if (is_deep) {
-      const std::vector<GeneId> genes = genes_of(tile);
-      core::parallel_for(Index(genes.size()), [&](Index k) {
-        screen.learn_leading_part(genes[k], store[genes[k]].kernel.gram);
-      });
+  bool is_deep = screen.has_second_tier(leaders.log_cut());
+  for (; !candidates.empty() || !waiting.empty(); batch = std::min(2 * batch, largest_batch)) {
+    const auto chosen = take(candidates, is_deep ? lookahead * batch : batch, is_limited);
+    const auto first = static_cast<Index>(waiting.size());
+    for (const Candidate& candidate : chosen) {
+      waiting.push_back({-std::numeric_limits<double>::infinity(), bounds.tuple_of(candidate)});
     }
+    if (is_deep) {
+      learn_leading_parts(tile);
+      core::parallel_for(Index(chosen.size()), [&](Index k) {
+        Hit& hit = waiting[first + k];
+        const double statistic = bounds.statistic_of(chosen[k], statistics);
+        hit.log_p = screen.least_log_p(hit.tuple, store.layers(), statistic);
+      });
+      const auto fails = [&](const Hit& hit) { return hit.log_p > leaders.log_cut(); };
+      waiting.erase(std::remove_if(waiting.begin(), waiting.end(), fails), waiting.end());
+    }
+
+    std::vector<Hit> hits = take(waiting, is_limited ? batch : lookahead * batch, is_limited);
+    // Neighbours then share kernels, which stay in the cache.
+    std::sort(hits.begin(), hits.end(),
+              [](const Hit& left, const Hit& right) { return left.tuple < right.tuple; });
     test_batch(hits, leaders, [&](Index k, double log_cut) {
-      const Tuple& tuple = hits[k].tuple;
-      const double statistic = bounds.statistic_of(chosen[k], statistics);
-      if (is_deep && screen.rules_out(tuple.data(), store.layers(), statistic, log_cut)) return 0.0;
-      return tester.overall(store, tuple, store.layers())(scores, log_cut);
+      return tester.overall(store, hits[k].tuple, store.layers())(scores, log_cut);
     });
-    if (!candidates.empty() && bounds.move_to(leaders.log_cut()))
+    const auto is_far = [&](const Hit& hit) { return screen.has_second_tier(hit.log_p); };
+    is_deep = screen.has_second_tier(leaders.log_cut()) ||
+              (is_limited && 2 * std::count_if(hits.begin(), hits.end(), is_far) > batch);
+    if (!candidates.empty() && bounds.move_to(leaders.log_cut())) {
       bounds.narrow(candidates, statistics);
+    }
   }
 }
 

@@ -29,6 +29,7 @@ struct TileRunner {
   double test(const Tuple& tuple, double log_cut) const;
 
  private:
+  void learn_leading_parts(const Tile& tile);
   void sift(const Tile& tile, const core::DenseF& statistics, const core::Vector& scores,
             Leaders& leaders);
   core::Vector permutation(Index number) const;

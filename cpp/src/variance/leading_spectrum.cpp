@@ -13,50 +13,44 @@ namespace omicsieve::variance {
 using core::Dense;
 using core::Vector;
 
-namespace {
-
-constexpr Index lanczos_steps = 16;
-constexpr Index trusted_values = 5;
-
-}  // namespace
-
-Krylov::Krylov(const QuadraticForm& form) {
-  const Vector& row_norms = form.row_norms();
-  const NullModel& null = form.null();
-  const Index steps = std::min(lanczos_steps, null.freedom()), covariates = null.basis.cols();
-  Dense found(null.size(), covariates + steps);
-  found.leftCols(covariates) = null.basis;
-
+Krylov::Krylov(const QuadraticForm& form)
+    : form_(form),
+      found_(form.null().size(), form.null().basis.cols() + most_steps),
+      images_(form.null().size(), most_steps),
+      next_(form.null().size()),
+      diagonal_(most_steps),
+      lengths_(most_steps) {
+  found_.leftCols(form.null().basis.cols()) = form.null().basis;
   // The start moves with the samples, so that their order does not matter. A trace of noise lets
   // it reach the directions that a balanced design hides from it.
-  Vector next(null.size());
-  core::RandomStream(0, 0).fill_normal(next.data(), next.size());
-  next = 1e-7 * next + (row_norms / row_norms.mean()).cwiseAbs().cwiseSqrt();
+  core::RandomStream(0, 0).fill_normal(next_.data(), next_.size());
+  next_ = 1e-7 * next_ + (form.row_norms() / form.row_norms().mean()).cwiseAbs().cwiseSqrt();
+}
 
-  Vector diagonal(steps), off_diagonal(steps);
-  images.resize(null.size(), steps);
-  const double exhausted = 1e-13 * std::sqrt(row_norms.sum());
-  Index step = 0;
-  for (; step < steps; ++step) {
+void Krylov::extend(Index steps) {
+  const Index covariates = form_.null().basis.cols();
+  const double exhausted = 1e-13 * std::sqrt(form_.row_norms().sum());
+  for (; steps_ < std::min(steps, form_.null().freedom()); ++steps_) {
     core::checkpoint();
-    const auto earlier = found.leftCols(covariates + step);
-    for (int pass = 0; pass < 2; ++pass) next -= earlier * (earlier.transpose() * next).eval();
-    const double length = next.norm();
-    if (step > 0 && length <= exhausted) break;
-    if (step > 0) off_diagonal[step - 1] = length;
-    auto direction = found.col(covariates + step);
-    direction = next / length;
-    images.col(step) = next = form.times(direction);
-    diagonal[step] = next.dot(direction);
+    const auto earlier = found_.leftCols(covariates + steps_);
+    for (int pass = 0; pass < 2; ++pass) next_ -= earlier * (earlier.transpose() * next_).eval();
+    lengths_[steps_] = next_.norm();
+    if (steps_ > 0 && lengths_[steps_] <= exhausted) break;
+    auto direction = found_.col(covariates + steps_);
+    direction = next_ / lengths_[steps_];
+    images_.col(steps_) = next_ = form_.times(direction);
+    diagonal_[steps_] = next_.dot(direction);
   }
-  directions = found.middleCols(covariates, step);
-  images.conservativeResize(Eigen::NoChange, step);
-  reduced = {diagonal.head(step), off_diagonal.head(step - 1)};
-  values = core::eigenvalues(reduced);
+  if (values_.size() < steps_) values_ = core::eigenvalues(reduced());
+}
+
+core::Tridiagonal Krylov::reduced() const {
+  return {diagonal_.head(steps_), lengths_.segment(1, steps_ - 1)};
 }
 
 Spectrum leading_spectrum(const Krylov& krylov, const PatternSums& sums, Index freedom) {
-  const Vector& ritz = krylov.values;
+  constexpr Index trusted_values = 5;
+  const Vector& ritz = krylov.values();
   if (ritz.size() == freedom) return {ritz, Vector::Ones(freedom)};
 
   const Eigen::ArrayXd top = ritz.tail(std::min(trusted_values, ritz.size()));
@@ -81,18 +75,28 @@ Spectrum leading_spectrum(const Krylov& krylov, const PatternSums& sums, Index f
   return {core::to_vector(values), core::to_vector(counts)};
 }
 
+Spectrum flattened_spectrum(const Vector& rising, Index count, Index freedom) {
+  count = std::min({count, rising.size(), freedom - 1});
+  const auto rest = static_cast<double>(freedom - count);
+  Spectrum spectrum{Vector(count + 1), Vector::Ones(count + 1)};
+  spectrum.values << rising.tail(count), -rising.tail(count).sum() / rest;
+  spectrum.counts[count] = rest;
+  return spectrum;
+}
+
 LeadingPart leading_part(const QuadraticForm& form, Index rank) {
-  const Krylov krylov(form);
-  const Index steps = krylov.directions.cols();
-  rank = std::min({rank, steps, form.null().freedom() - 1});
-  Dense reduced = krylov.reduced.diagonal.asDiagonal();
-  reduced.diagonal(-1) = krylov.reduced.off_diagonal;
+  Krylov krylov(form);
+  krylov.extend();
+  const core::Tridiagonal tridiagonal = krylov.reduced();
+  Dense reduced = tridiagonal.diagonal.asDiagonal();
+  reduced.diagonal(-1) = tridiagonal.off_diagonal;
   const core::Eigensystem system = core::eigensystem(std::move(reduced));
-  const Eigen::ArrayXd top = system.values.tail(rank);
-  const double rest = -top.sum() / static_cast<double>(form.null().freedom() - rank);
-  const Dense scaled =
-      system.vectors.rightCols(rank) * (top - rest).max(0).sqrt().matrix().asDiagonal();
-  return {core::product(krylov.directions, core::Op::none, scaled, core::Op::none), rest};
+  const Eigen::ArrayXd values = flattened_spectrum(system.values, rank, form.null().freedom()).values;
+  rank = values.size() - 1;
+  const double rest = values[rank];
+  const Dense scaled = system.vectors.rightCols(rank) *
+                       (values.head(rank) - rest).max(0).sqrt().matrix().asDiagonal();
+  return {core::product(krylov.directions(), core::Op::none, scaled, core::Op::none), rest};
 }
 
 }  // namespace omicsieve::variance

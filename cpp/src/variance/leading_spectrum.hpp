@@ -5,19 +5,37 @@
 
 namespace omicsieve::variance {
 
-/// Orthonormal directions that hold the form's leading eigenvectors, by Lanczos' method.
-struct Krylov {
-  explicit Krylov(const QuadraticForm& form);
+/// Orthonormal directions that hold a form's leading eigenvectors, by Lanczos' method.
+class Krylov {
+ public:
+  static constexpr Index most_steps = 16;
 
-  core::Dense directions;
-  core::Dense images;  ///< A times the directions.
-  core::Tridiagonal reduced;
-  core::Vector values;  ///< Its eigenvalues, in rising order.
+  /// `form` must outlive this.
+  explicit Krylov(const QuadraticForm& form);
+  /// Goes on to this many directions, or as many as there are. Pauses change no bit.
+  void extend(Index steps = most_steps);
+
+  auto directions() const { return found_.middleCols(form_.null().basis.cols(), steps_); }
+  /// A times the directions.
+  auto images() const { return images_.leftCols(steps_); }
+  core::Tridiagonal reduced() const;
+  /// Its eigenvalues, in rising order. The largest ones near those of A from below.
+  const core::Vector& values() const { return values_; }
+
+ private:
+  const QuadraticForm& form_;
+  Index steps_ = 0;
+  core::Dense found_;  ///< The covariates, and then the directions.
+  core::Dense images_;
+  core::Vector next_, diagonal_, lengths_, values_;
 };
 
 /// The largest eigenvalues, which decide the upper tail, and two more values that have the count
 /// and the first three moments of the rest.
 Spectrum leading_spectrum(const Krylov& krylov, const PatternSums& sums, Index freedom);
+
+/// The `count` largest values, and the mean of the rest. Its upper tail is below the true one.
+Spectrum flattened_spectrum(const core::Vector& rising, Index count, Index freedom);
 
 /// The form as FF' + rest P: its leading eigenvectors, and the mean of the other eigenvalues.
 struct LeadingPart {

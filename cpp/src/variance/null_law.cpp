@@ -111,7 +111,8 @@ double NullLaw::critical_value(double log_cut) const {
   return value_at(log_of, log_cut, shape_, spectrum_.values.maxCoeff(), 0.02);
 }
 
-double NullLaw::least_log_p(double spherical) {
+double NullLaw::least_log_p(Method method, double spherical) {
+  if (method != Method::robust) return spherical;
   constexpr double farthest = most_correction * deepest;
   const double deep = std::max(farthest * (1 - 1 / most_gain),
                                std::min(0.0, (most_gain - 1) * (2 * farthest - spherical)));

@@ -29,8 +29,8 @@ class NullLaw {
   double critical_value(double log_cut) const;
   double deviation() const { return shape_.deviation; }
 
-  /// The lowest that the robust log p can be, given the one for normal errors.
-  static double least_log_p(double spherical);
+  /// The lowest that the method's log p can be, given the one for normal errors.
+  static double least_log_p(Method method, double spherical);
 
  private:
   double corrected(double value, double log_pearson) const;

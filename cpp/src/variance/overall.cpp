@@ -26,8 +26,9 @@ OverallTest overall_test(const NullModel& null, const std::vector<const kernels:
 OverallTester::OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers)
     : layers_(layers), form_(form_on_kept(null, layers)) {}
 
-const Krylov& OverallTester::krylov() {
+const Krylov& OverallTester::krylov(Index steps) {
   if (!krylov_) krylov_.emplace(form_);
+  krylov_->extend(steps);
   return *krylov_;
 }
 
@@ -43,17 +44,25 @@ const std::optional<NullLaw>& OverallTester::law() {
 // The Krylov directions Q hold most of A, so AQQ'A stands in for A².
 double OverallTester::estimate(double value) {
   if (!estimated_law_) {
-    estimated_law_.emplace(form_.null(), form_.estimated_patterns(krylov().images));
+    estimated_law_.emplace(form_.null(), form_.estimated_patterns(krylov().images()));
     estimated_law_->resolve(krylov());
   }
   return estimated_law_->log_p(value);
 }
 
+// Each check costs several times the one before.
 bool OverallTester::is_surely_above(double value, double log_cut) {
-  // Over twice the most by which the estimate has been seen to be too high.
-  const double allowance = 0.1 + 0.06 * std::min(-log_cut, 30.0);
-  if (!law_ && form_.is_costly_to_square() && estimate(value) - allowance > log_cut) return true;
-  if (!law_) law_.emplace(form_.null(), form_.patterns());
+  const NullModel& null = form_.null();
+  if (!law_ && form_.is_costly_to_square()) {
+    constexpr Index first_steps = 6, first_values = 3;
+    const Spectrum rough =
+        flattened_spectrum(krylov(first_steps).values(), first_values, null.freedom());
+    if (NullLaw::least_log_p(null.method, log_ratio_tail(rough, value)) - 0.5 > log_cut) return true;
+    // Over twice the most by which the estimate has been seen to be too high.
+    const double allowance = 0.1 + 0.06 * std::min(-log_cut, 30.0);
+    if (estimate(value) - allowance > log_cut) return true;
+  }
+  if (!law_) law_.emplace(null, form_.patterns());
   return law_->is_surely_above(value, log_cut);
 }
 

@@ -25,6 +25,7 @@ class OverallTester {
  public:
   /// `null` and the kernels must outlive the tester.
   OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
+  OverallTester(const OverallTester&) = delete;
 
   /// With `log_cut` below 0, a log p that is sure to be above it is given as 0.
   OverallTest test(core::ConstVectorRef scores, double log_cut = 0);
@@ -33,7 +34,7 @@ class OverallTester {
   const std::optional<NullLaw>& law();
 
  private:
-  const Krylov& krylov();
+  const Krylov& krylov(Index steps = Krylov::most_steps);
   /// log p to a few percent, without the work of squaring the form's matrix.
   double estimate(double value);
   bool is_surely_above(double value, double log_cut);

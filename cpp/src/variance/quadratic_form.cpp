@@ -170,7 +170,7 @@ PatternSums QuadraticForm::patterns() {
   return sums.sums();
 }
 
-PatternSums QuadraticForm::estimated_patterns(const Dense& factor) const {
+PatternSums QuadraticForm::estimated_patterns(core::ConstDenseRef factor) const {
   constexpr Index strip = 24;
   const Index size = null_.size();
   PatternAccumulator sums = accumulator();

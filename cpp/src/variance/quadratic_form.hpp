@@ -41,7 +41,7 @@ class QuadraticForm {
   /// Whether A² costs so much more than the rest of a test that an estimate should come first.
   bool is_costly_to_square() const { return whole_.size() >= 250; }
   /// Only if so: the sums with FF' for A² off the diagonal.
-  PatternSums estimated_patterns(const core::Dense& factor) const;
+  PatternSums estimated_patterns(core::ConstDenseRef factor) const;
 
   /// log Pr[s'As > value] for s uniform on the sphere, from the whole spectrum.
   double exact_log_tail(double value);
