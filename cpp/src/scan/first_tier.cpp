@@ -141,8 +141,12 @@ const DenseF& FirstTier::statistics(const Dense& score_matrix) {
   folded.diagonal() /= 2;
   scores_ = triangle_of(folded, 0, 2, length_);
   // S sums to zero, so the 1 in E₁∘E₂∘E₃ = 1 + M adds nothing.
-  constexpr Index task_pairs = 64 * block_pairs;
-  core::parallel_tiles(statistics_.cols(), task_pairs, [&](Index first, Index count) {
+  // Every task reads all the panels, so tasks are as few and as equal as the threads allow. No
+  // statistic depends on where they end.
+  constexpr Index most_blocks = 64;
+  const Index blocks = statistics_.cols() / block_pairs;
+  const Index tasks = round_up((blocks + most_blocks - 1) / most_blocks, core::thread_count());
+  core::parallel_tiles(statistics_.cols(), (blocks + tasks - 1) / tasks * block_pairs, [&](Index first, Index count) {
     statistics_.middleCols(first, count).setZero();
     multiply(first, count);
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "core/checks.hpp"
@@ -58,29 +59,43 @@ void GeneStore::make_room(const std::vector<GeneId>& wanted, Index missing) {
   held_ = std::move(staying);
 }
 
-void GeneStore::build(const GeneId* ids, Index count, Index left) {
+std::vector<Gene> GeneStore::read_batch(const std::vector<GeneId>& ids, std::size_t first) const {
+  // Nothing can be built while the first batch is read, so it is small.
+  const std::size_t end = std::min(ids.size(), first + std::clamp<std::size_t>(4 * first, 8, 128));
+  const auto narrow = static_cast<double>(kernels::useful_rank(samples_));
   std::vector<Gene> genes;
-  for (Index k = 0; k < count; ++k) {
+  bool needs_whole = false;
+  for (std::size_t k = first; k < end; ++k) {
     core::checkpoint();
-    genes.push_back(read(ids[k]));
+    const Gene& gene = genes.emplace_back(read(ids[k]));
+    needs_whole |= narrow > 0 && kernels::likely_rank(core::to_dense(gene.features), gene.kernel) > 2 * narrow;
   }
-  const auto needs_whole_matrix = [&](const Gene& gene) {
-    return kernels::likely_rank(core::to_dense(gene.features), gene.kernel) >
-           2 * static_cast<double>(kernels::useful_rank(samples_));
-  };
-  if (kernels::useful_rank(samples_) > 0 && std::any_of(genes.begin(), genes.end(), needs_whole_matrix)) {
-    kernels::require_whole_kernels(samples_, static_cast<double>(left + 2 * core::thread_count()));
+  if (needs_whole) {
+    kernels::require_whole_kernels(samples_, double(ids.size() - first) + 2.0 * core::thread_count());
   }
-  std::vector<StoredGene> built(count);
-  core::parallel_for(count, [&](Index k) {
-    kernels::GeneKernel kernel = kernels::gene_kernel(
-        core::to_dense(genes[k].features), genes[k].kernel, method_, kernels::Storage::compact);
-    if (!kernel.untestable && !kept_.empty()) kernel.gram = kernel.gram.subset(kept_);
-    built[k] = {std::move(kernel), genes[k].features.cols};
-  });
-  for (Index k = 0; k < count; ++k) {
-    stored_[ids[k]] = std::move(built[k]);
-    held_.push_back(ids[k]);
+  return genes;
+}
+
+void GeneStore::build(const std::vector<GeneId>& ids) {
+  const std::thread::id caller = std::this_thread::get_id();
+  std::optional<std::vector<Gene>> next;
+  for (std::size_t first = 0; first < ids.size();) {
+    const std::vector<Gene> genes = next ? std::move(*next) : read_batch(ids, first);
+    const std::size_t end = first + genes.size();
+    next.reset();
+    std::vector<StoredGene> built(genes.size());
+    core::parallel_for(Index(genes.size()), [&](Index k) {
+      kernels::GeneKernel kernel = kernels::gene_kernel(
+          core::to_dense(genes[k].features), genes[k].kernel, method_, kernels::Storage::compact);
+      if (!kernel.untestable && is_cut()) kernel.gram = kernel.gram.subset(kept_);
+      built[k] = {std::move(kernel), genes[k].features.cols};
+      // Only the caller may read, so it does while the others build.
+      if (std::this_thread::get_id() == caller && !next) next = read_batch(ids, end);
+    });
+    for (StoredGene& gene : built) {
+      stored_[ids[first]] = std::move(gene);
+      held_.push_back(ids[first++]);
+    }
   }
 }
 
@@ -91,13 +106,9 @@ void GeneStore::load(const std::vector<GeneId>& genes) {
   for (const GeneId gene : wanted) {
     if (!stored_[gene]) missing.push_back(gene);
   }
-  const auto count = static_cast<Index>(missing.size());
-  if (count == 0) return;
-  make_room(wanted, count);
-  constexpr Index batch = 64;
-  for (Index done = 0; done < count; done += batch) {
-    build(missing.data() + done, std::min(batch, count - done), count - done);
-  }
+  if (missing.empty()) return;
+  make_room(wanted, static_cast<Index>(missing.size()));
+  build(missing);
 }
 
 void GeneStore::load(const std::vector<Tuple>& tuples) {

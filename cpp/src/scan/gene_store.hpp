@@ -39,14 +39,16 @@ class GeneStore {
   void load(const std::vector<Tuple>& tuples);
   const StoredGene& operator[](GeneId gene) const { return *stored_[gene]; }
 
+  bool is_cut() const { return !kept_.empty(); }
   /// An empty store of the same genes that keeps every sample.
   GeneStore uncut() const { return {layers_, samples_, method_, {}}; }
 
  private:
   Gene read(GeneId gene) const;
+  /// A batch from position `first` of `genes`, if the rest of them would fit in memory.
+  std::vector<Gene> read_batch(const std::vector<GeneId>& genes, std::size_t first) const;
   void make_room(const std::vector<GeneId>& wanted, Index missing);
-  /// The first `count` of the `left` genes that are still to be built.
-  void build(const GeneId* genes, Index count, Index left);
+  void build(const std::vector<GeneId>& genes);
 
   std::vector<ScanLayer> layers_;
   std::vector<GeneId> firsts_;

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -186,7 +187,8 @@ HitDetails Scanner::State::detail(const std::vector<Hit>& hits) {
   HitDetails details{std::vector<double>(count), std::vector<double>(count), blank, blank};
   std::vector<Tuple> tuples;
   for (Index k = 0; k < count; ++k) tuples.push_back(hits[k].tuple);
-  GeneStore uncut = store.uncut();
+  std::optional<GeneStore> rebuilt;
+  GeneStore& uncut = store.is_cut() ? rebuilt.emplace(store.uncut()) : store;
   for_each_loaded(uncut, tuples, [&](Index k) {
     const bool is_overall = options.test == ScanTest::overall;
     details.overall_log_p[k] =
