@@ -112,18 +112,22 @@ def test_kgml_reads_no_outside_entity(save):
         osv.read_network(save(text, "entity.xml"))
 
 
+def triples(network):
+    return [list(edge) for edge in zip(*as_edges(network)[:3], strict=True)]
+
+
 def test_graphml_and_graph_objects(tmp_path):
     graph = nx.DiGraph()
     graph.add_weighted_edges_from(WEIGHTED)
-    assert as_edges(graph).to_numpy().tolist() == WEIGHTED
+    assert triples(graph) == WEIGHTED
     numbered = nx.convert_node_labels_to_integers(graph, label_attribute="symbol")
     nx.write_graphml(numbered, tmp_path / "net.graphml")
     assert rows(tmp_path / "net.graphml") == WEIGHTED
 
 
 def test_tables_of_edges_keep_their_labels():
-    assert as_edges(pd.DataFrame(WEIGHTED)).to_numpy().tolist() == WEIGHTED
-    assert as_edges([(0, 1), (1, 2)])["gene_b"].tolist() == [1, 2]
+    assert triples(pd.DataFrame(WEIGHTED)) == WEIGHTED
+    assert as_edges([(0, 1), (1, 2)]).gene_b.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(

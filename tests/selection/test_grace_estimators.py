@@ -93,7 +93,7 @@ def test_without_penalties_it_is_least_squares():
     np.testing.assert_allclose(model.predict(X[1:3] + 100, covariates[1:3]), design[1:3] @ expected)
     with pytest.raises(ValueError, match="used covariates"):
         model.predict(X)
-    with pytest.raises(ValueError, match="'site' has categories that the fit did not see"):
+    with pytest.raises(ValueError, match="'site' has new categories"):
         model.predict(X, covariates.assign(site="d"))
 
 
@@ -165,7 +165,7 @@ def test_constant_and_nearly_constant_genes_do_no_harm(family):
     assert np.isfinite(model.cv_results_.to_numpy()).all()
     assert np.isfinite(model.predict(X)).all()
     assert "Held 1 constant gene at zero ('6')." in model.notes_
-    assert "Filled 1 missing value with each gene's median." in model.notes_
+    assert "Imputed 1 missing value by the gene's median." in model.notes_
 
 
 def test_rare_cases_are_shared_out_or_refused_with_their_counts():
@@ -200,7 +200,7 @@ def test_pipelines_searches_and_pickles_keep_gene_names():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"grid": "wide"}, "grid must be auto or paper"),
+        ({"grid": "wide"}, "grid must be one of"),
         ({"cv": 1}, "cannot split 20 samples into 1 folds"),
         ({"cv": [0, 1]}, "a fold label for each of the 20 samples"),
         ({"cv": ShuffleSplit(random_state=0)}, "each sample exactly once"),

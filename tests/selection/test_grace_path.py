@@ -8,7 +8,7 @@ from scipy import sparse
 import omicsieve as osv
 from omicsieve.runtime import control
 from omicsieve.selection import _native
-from omicsieve.selection.grace import Problem
+from omicsieve.selection.grace_problem import Problem
 from oracles.grace import kkt_violation, quadratic_penalty, random_study
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -149,13 +149,13 @@ def test_labelled_inputs_are_aligned():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"X": np.full((4, 3), np.inf)}, "X"),
+        ({"X": np.full((4, 3), np.inf)}, "X has the value inf in row 0, column 0"),
         ({"X": np.full((4, 3), 1e200)}, "too large"),
         ({"X": np.ones(4)}, "X must be a matrix"),
         ({"X": np.ones((4, 0))}, "X must have samples and genes"),
         ({"X": np.full((4, 3), "a")}, "X must hold real numbers"),
         ({"y": np.ones(5)}, "y has 5 values but X has 4 rows"),
-        ({"y": [1, 2, np.nan, 3]}, "y"),
+        ({"y": [1, 2, np.nan, 3]}, "y has the value nan at position 2"),
         ({"L": np.eye(2)}, "Laplacian"),
         ({"L": np.ones((3, 2))}, "L must be square"),
         ({"L": 1 - np.eye(3)}, "is it an adjacency matrix"),
@@ -163,7 +163,7 @@ def test_labelled_inputs_are_aligned():
         ({"L": 6 * np.eye(3) - 5, "l_graph": 100}, "positive semidefinite"),
         ({"l1": [1, -1]}, "l1 must be at least 0"),
         ({"l1": []}, "l1 holds no value"),
-        ({"l_graph": np.nan}, "l_graph"),
+        ({"l_graph": np.nan}, "l_graph has the value nan"),
         ({"l2": [1, 2]}, "l2 must be one number"),
         ({"weights": [1, -1, 1]}, "weights must be at least 0"),
         ({"tol": 0}, "tolerance must be positive"),

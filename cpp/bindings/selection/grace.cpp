@@ -62,9 +62,9 @@ void bind_grace(py::module_& module) {
   });
   module.def("grace_cross_validate",
              [](const py::object& source, VectorView l1, VectorView l_graph, VectorView l2,
-                IndexView folds, double tolerance, const py::object& settings) {
+                bool until_turn, IndexView folds, double tolerance, const py::object& settings) {
                const GraceProblem problem = to_problem(source);
-               const GraceGrid grid{to_list(l1), to_list(l_graph), to_list(l2)};
+               const GraceGrid grid{to_list(l1), to_list(l_graph), to_list(l2), until_turn};
                GraceCrossValidation result = run(settings, [&](const Control& control) {
                  return grace_cross_validate(problem, grid, folds, {tolerance}, control);
                });

@@ -64,11 +64,14 @@ struct GraceGrid {
   std::vector<double> l1;
   std::vector<double> l_graph = {0};
   std::vector<double> l2 = {0};
+  /// Whether to leave out the small l1, whose fits cost the most, once the held-out deviance has
+  /// turned up. l1 must then fall, and a result covers as many of its first values as its path has.
+  bool until_turn = false;
 };
 
 struct GraceCrossValidation {
   /// Held-out deviance per sample. With a, b and c indexing l_graph, l2 and l1, the entry is
-  /// (a * l2.size() + b) * l1.size() + c.
+  /// (a * l2.size() + b) * path.deviances.size() + c.
   std::vector<double> mean_deviance;
   std::vector<double> standard_error;  ///< Of that mean, over folds.
   double l1 = 0;                       ///< The penalties with the least mean deviance.

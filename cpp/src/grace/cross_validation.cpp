@@ -1,12 +1,14 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
+#include <type_traits>
 
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "grace/checks.hpp"
-#include "grace/training_set.hpp"
+#include "grace/path_walker.hpp"
 #include "omicsieve/grace.hpp"
 
 namespace omicsieve {
@@ -14,8 +16,14 @@ namespace {
 
 using core::require;
 
-// A task walks up to this many paths on one fold, each starting from the one before.
-constexpr Index kPathsPerTask = 50;
+// A task walks some of a fold's paths, each with the working set of the one before.
+constexpr Index kMostPathsPerTask = 50;
+constexpr Index kTasksPerFold = 4;
+
+// With until_turn, l1 is walked in stages. It ends with more than kTurnSteps past the best value.
+constexpr Index kFirstStage = 20;
+constexpr Index kLaterStage = 10;
+constexpr Index kTurnSteps = 5;
 
 // The 0/1 values that folds should share out evenly, if any.
 VectorView strata(const GraceProblem& problem) {
@@ -52,6 +60,92 @@ core::Vector check_folds(const GraceProblem& problem, IndexView folds) {
   return sizes;
 }
 
+// The held-out deviances of every fold and path, as far along l1 as they have been walked.
+class FoldScores {
+ public:
+  FoldScores(const GraceProblem& problem, const GraceGrid& grid, IndexView folds, Index fold_count,
+             double tolerance)
+      : problem_(problem),
+        grid_(grid),
+        folds_(folds),
+        tolerance_(tolerance),
+        paths_(static_cast<Index>(grid.l_graph.size() * grid.l2.size())),
+        paths_per_task_(std::min((paths_ + kTasksPerFold - 1) / kTasksPerFold, kMostPathsPerTask)),
+        deviances_(fold_count, core::Dense(grid.l1.size(), paths_)),
+        bookmarks_(fold_count * paths_) {}
+
+  Index walked() const { return walked_; }
+  Index unconverged() const { return unconverged_; }
+  double l_graph(Index path) const { return grid_.l_graph[path / grid_.l2.size()]; }
+  double l2(Index path) const { return grid_.l2[path % grid_.l2.size()]; }
+
+  // A row for each l1 walked, and a column a path.
+  auto of_fold(Index fold) const { return deviances_[fold].topRows(walked_); }
+  core::Dense total() const {
+    core::Dense sum = core::Dense::Zero(walked_, paths_);
+    for (const core::Dense& fold : deviances_) sum += fold.topRows(walked_);
+    return sum;
+  }
+
+  bool has_turned() const {
+    const core::Vector curve = total().rowwise().minCoeff();
+    const Index best = std::min_element(curve.begin(), curve.end()) - curve.begin();
+    return best < walked_ - kTurnSteps && curve[walked_ - 1] > curve[walked_ - kTurnSteps];
+  }
+
+  // A fold's columns are made anew at each stage, so that only those in use take memory.
+  template <class Scalar>
+  void walk_to(Index end) {
+    const auto fold_count = static_cast<Index>(deviances_.size());
+    const Index tasks = (paths_ + paths_per_task_ - 1) / paths_per_task_;
+    core::expect_work(fold_count * tasks);
+    core::parallel_for(fold_count, [&](Index fold) {
+      const grace::TrainingSet<Scalar> samples(problem_, folds_, fold);
+      core::parallel_for(tasks, [&](Index task) {
+        // The last paths have the largest supports, and take the longest.
+        const Index first = (tasks - 1 - task) * paths_per_task_;
+        if (!walk_paths(samples, fold, first, end)) {
+          walk_paths(grace::TrainingSet<double>(problem_, folds_, fold), fold, first, end);
+        }
+        core::report_work();
+      });
+    });
+    walked_ = end;
+  }
+
+ private:
+  // Returns false if these paths need double precision after all.
+  template <class Scalar>
+  bool walk_paths(const grace::TrainingSet<Scalar>& samples, Index fold, Index first, Index end) {
+    const Index last = std::min(first + paths_per_task_, paths_);
+    const auto bookmarks = bookmarks_.begin() + fold * paths_;
+    std::vector<grace::Bookmark> reached;
+    grace::PathWalker walker(samples);
+    for (Index path = first; path < last; ++path) {
+      const auto score = [&](Index step) {
+        deviances_[fold](step, path) = walker.held_out_deviance();
+      };
+      const Index unconverged = walker.walk({grid_.l1.data(), end}, l_graph(path), l2(path),
+                                            tolerance_, score, walked_, bookmarks[path]);
+      if (unconverged > 0 && std::is_same_v<Scalar, float>) return false;
+      unconverged_ += unconverged;
+      if (end < static_cast<Index>(grid_.l1.size())) reached.push_back(walker.bookmark());
+    }
+    std::move(reached.begin(), reached.end(), bookmarks + first);
+    return true;
+  }
+
+  const GraceProblem& problem_;
+  const GraceGrid& grid_;
+  IndexView folds_;
+  double tolerance_;
+  Index paths_, paths_per_task_;
+  Index walked_ = 0;
+  std::vector<core::Dense> deviances_;      // For each fold.
+  std::vector<grace::Bookmark> bookmarks_;  // For each fold and path.
+  std::atomic<Index> unconverged_{0};
+};
+
 }  // namespace
 
 std::vector<std::int64_t> grace_folds(const GraceProblem& problem, Index fold_count,
@@ -82,57 +176,45 @@ GraceCrossValidation grace_cross_validate(const GraceProblem& problem, const Gra
   grace::check_penalties(grid.l_graph, "l_graph");
   grace::check_penalties(grid.l2, "l2");
   grace::check_options(options);
+  require(!grid.until_turn || std::is_sorted(grid.l1.rbegin(), grid.l1.rend()),
+          "l1 must fall, if it is to end where the held-out deviance turns up");
   const core::Vector sizes = check_folds(problem, folds);
-
-  const Index fold_count = sizes.size();
-  const auto steps = static_cast<Index>(grid.l1.size());
-  const auto ridges = static_cast<Index>(grid.l2.size());
-  const Index paths = static_cast<Index>(grid.l_graph.size()) * ridges;
-  const Index tasks_per_fold = (paths + kPathsPerTask - 1) / kPathsPerTask;
-  core::require_memory(8.0 * (fold_count + 2) * paths * steps +
+  const Index fold_count = sizes.size(), steps = static_cast<Index>(grid.l1.size());
+  core::require_memory(8.0 * (fold_count + 4) * grid.l_graph.size() * grid.l2.size() * steps +
                            8.0 * core::thread_count() * problem.x.rows * problem.x.cols,
                        "cross-validation over this grid");
-  core::Dense deviances(paths * steps, fold_count);
-  std::vector<Index> unconverged(fold_count * tasks_per_fold);
-  grace::TrainingSet<double> all_samples(problem);
-  const bool single = all_samples.single_precision_resolves(
-      options.tolerance * *std::min_element(grid.l1.begin(), grid.l1.end()));
-  core::expect_work(fold_count * tasks_per_fold);
-  core::parallel_for(fold_count * tasks_per_fold, [&](Index task) {
-    const Index fold = task % fold_count, first = task / fold_count * kPathsPerTask;
-    const auto score_paths = [&](auto&& samples) {
-      unconverged[task] = 0;
-      for (Index path = first; path < std::min(first + kPathsPerTask, paths); ++path) {
-        double* scores = &deviances(path * steps, fold);
-        unconverged[task] += samples.walk_path(
-            grid.l1, grid.l_graph[path / ridges], grid.l2[path % ridges], options.tolerance,
-            [&](Index step) { scores[step] = samples.held_out_deviance(); });
-      }
-      return unconverged[task] == 0;
-    };
-    if (!single || !score_paths(grace::TrainingSet<float>(problem, folds, fold))) {
-      score_paths(grace::TrainingSet<double>(problem, folds, fold));
-    }
-    core::report_work();
-  });
 
-  const core::Vector mean = deviances.rowwise().sum() / sizes.sum();
+  const grace::TrainingSet<double> all_samples(problem);
+  grace::PathWalker walker(all_samples);
+  FoldScores scores(problem, grid, folds, fold_count, options.tolerance);
+  for (Index end = grid.until_turn ? kFirstStage : steps;; end += kLaterStage) {
+    end = std::min(end, steps);
+    const double least = *std::min_element(grid.l1.begin(), grid.l1.begin() + end);
+    if (walker.single_precision_resolves(options.tolerance * least)) {
+      scores.walk_to<float>(end);
+    } else {
+      scores.walk_to<double>(end);
+    }
+    if (end == steps || scores.has_turned()) break;
+  }
+
+  const core::Vector mean = scores.total().reshaped() / sizes.sum();
   core::Vector spread = core::Vector::Zero(mean.size());
   for (Index fold = 0; fold < fold_count; ++fold) {
-    spread += sizes[fold] * (deviances.col(fold) / sizes[fold] - mean).cwiseAbs2();
+    spread += sizes[fold] * (scores.of_fold(fold).reshaped() / sizes[fold] - mean).cwiseAbs2();
   }
   const Index best = std::min_element(mean.begin(), mean.end()) - mean.begin();
   GraceCrossValidation result;
   result.mean_deviance = core::to_values(mean);
   result.standard_error =
       core::to_values((spread / (sizes.sum() * static_cast<double>(fold_count - 1))).cwiseSqrt());
-  result.best_l1 = best % steps;
+  result.best_l1 = best % scores.walked();
   result.l1 = grid.l1[result.best_l1];
-  result.l_graph = grid.l_graph[best / steps / ridges];
-  result.l2 = grid.l2[best / steps % ridges];
-  result.path = all_samples.fit_path(grid.l1, result.l_graph, result.l2, options.tolerance);
-  result.unconverged =
-      std::accumulate(unconverged.begin(), unconverged.end(), result.path.unconverged);
+  result.l_graph = scores.l_graph(best / scores.walked());
+  result.l2 = scores.l2(best / scores.walked());
+  result.path = walker.fit_path({grid.l1.data(), scores.walked()}, result.l_graph, result.l2,
+                                options.tolerance);
+  result.unconverged = scores.unconverged() + result.path.unconverged;
   return result;
 }
 

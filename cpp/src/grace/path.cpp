@@ -1,7 +1,7 @@
 #include "core/checks.hpp"
 #include "core/parallel.hpp"
 #include "grace/checks.hpp"
-#include "grace/training_set.hpp"
+#include "grace/path_walker.hpp"
 #include "omicsieve/grace.hpp"
 
 namespace omicsieve {
@@ -15,13 +15,15 @@ GracePath grace_path(const GraceProblem& problem, VectorView l1, double l_graph,
   grace::check_penalties({&l2, 1}, "l2");
   grace::check_options(options);
   core::require_memory(8.0 * problem.x.cols * (l1.size + problem.x.rows), "the Grace path");
-  return grace::TrainingSet<double>(problem).fit_path(l1, l_graph, l2, options.tolerance);
+  const grace::TrainingSet<double> samples(problem);
+  return grace::PathWalker(samples).fit_path(l1, l_graph, l2, options.tolerance);
 }
 
 double grace_largest_l1(const GraceProblem& problem, const Control& control) {
   const core::CallScope scope(control);
   grace::check_problem(problem);
-  return grace::TrainingSet<double>(problem).largest_l1();
+  const grace::TrainingSet<double> samples(problem);
+  return grace::PathWalker(samples).largest_l1();
 }
 
 }  // namespace omicsieve

@@ -95,12 +95,11 @@ void Solver<Scalar>::start_from(core::ConstVectorRef coefficients) {
   for (Index slot = 0; slot < set_.size(); ++slot) {
     set_.coefficients[slot] = coefficients[set_.columns[slot]];
   }
-  coefficients_ = coefficients;
+  coefficients_ = earlier_coefficients_ = coefficients;
 }
 
 template <class Scalar>
 void Solver<Scalar>::extrapolate(double ratio) {
-  if (earlier_coefficients_.size() == 0) earlier_coefficients_ = coefficients_;
   for (Index slot = 0; slot < set_.size(); ++slot) {
     double& earlier = earlier_coefficients_[set_.columns[slot]];
     const double present = set_.coefficients[slot], next = present + ratio * (present - earlier);

@@ -36,7 +36,8 @@ class Solver {
   /// Sets where the next fit starts, one value a column.
   void start_from(core::ConstVectorRef coefficients);
 
-  /// Starts the next fit of a path at b + ratio (b - the b of the last call), without sign changes.
+  /// After start_from(): starts the next fit of a path at b + ratio (b - the b of the last call of
+  /// either), without sign changes.
   void extrapolate(double ratio);
 
   /// One a column.

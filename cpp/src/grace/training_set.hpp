@@ -1,10 +1,9 @@
 // A problem's samples laid out for the solver, with some held out for cross-validation.
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <vector>
 
-#include "grace/solver.hpp"
+#include "grace/design.hpp"
 #include "omicsieve/grace.hpp"
 
 namespace omicsieve::grace {
@@ -15,36 +14,32 @@ template <class Scalar>
 class TrainingSet {
  public:
   /// Holds out the samples whose entry in `folds` is `held_out`. With no folds, none.
-  explicit TrainingSet(const GraceProblem& problem, IndexView folds = {}, Index held_out = 0);
+  explicit TrainingSet(const GraceProblem& source, IndexView folds = {}, Index held_out = 0);
 
-  double largest_l1() const { return 2 * solver_->largest_l1(); }
+  /// Of the training rows.
+  Design<Scalar> design() const {
+    return {columns.data(), training,
+            columns.rows(), problem.x.cols / problem.copies,
+            problem.copies, basis_size_ - first_unpenalized_};
+  }
 
-  /// Whether a TrainingSet<float> could tell a KKT violation of this size from rounding.
-  bool single_precision_resolves(double violation) const;
+  /// Writes the design's coefficients to column `position` of `path`, in the problem's terms.
+  /// `candidates` include the columns of all that are not zero.
+  void store_fit(const core::Vector& coefficients, const std::vector<Index>& candidates,
+                 GracePath& path, Index position) const;
 
-  /// Fits at each l1, largest first, and calls visit(position in l1) after each. Penalties are as
-  /// in omicsieve/grace.hpp, for all samples. Returns how many fits did not converge.
-  Index walk_path(VectorView l1, double l_graph, double l2, double tolerance,
-                  const std::function<void(Index)>& visit);
-
-  /// The same, keeping the fits.
-  GracePath fit_path(VectorView l1, double l_graph, double l2, double tolerance);
-
-  /// Of the present fit.
-  double held_out_deviance();
+  const GraceProblem& problem;
+  Index samples = 0, training = 0;
+  // In all three, the training rows come first.
+  MatrixOf<Scalar> columns;  ///< The genes, then the basis, padded with zeros.
+  core::Vector y, event;
+  double longest_gene = 0;
 
  private:
   void project(core::VectorRef column, core::VectorRef amounts) const;
   void build_basis(const std::vector<Index>& rows);
   void copy_genes(const std::vector<Index>& rows);
   void copy_outcome(const std::vector<Index>& rows);
-  void store_fit(GracePath& path, Index position) const;
-
-  const GraceProblem& problem_;
-  Index samples_ = 0, training_ = 0;
-  MatrixOf<Scalar> columns_;  // The genes, then the basis. Training rows come first.
-  core::Vector y_, event_;
-  double longest_gene_ = 0;
 
   // Below its samples, each basis vector holds its coefficients on 1 and on the covariates.
   core::Dense basis_;
@@ -52,12 +47,6 @@ class TrainingSet {
   core::Dense projections_;      // Of the genes on the basis.
   core::Vector y_projection_;    // Of a continuous outcome, which the solver never sees.
   Index first_unpenalized_ = 0;  // The solver's first column of the basis.
-
-  std::unique_ptr<Loss> loss_, scoring_loss_;
-  std::unique_ptr<Solver<Scalar>> solver_;
-  core::Vector path_start_;  // The first fit of the last path.
-  VectorOf<Scalar> sums_;
-  core::Vector predictor_, residual_;
 };
 
 }  // namespace omicsieve::grace

@@ -58,10 +58,16 @@ def _choose_columns(titles: list[str], numeric: list[bool]) -> tuple[int, int, i
     return first, second, weight
 
 
-def edge_columns(frame: pd.DataFrame) -> tuple[int, int, int | None]:
+def _is_numeric(column: pd.Series) -> bool:
+    if column.dtype == object and len(column) and not isinstance(column.values[0], str):
+        column = column.infer_objects()
+    return column.dtype.kind in "iuf"
+
+
+def edge_columns(columns: list[pd.Series]) -> tuple[int, int, int | None]:
     """Return the positions of the two gene columns and the weights of a table of edges."""
-    kinds = [dtype.kind for dtype in frame.infer_objects().dtypes]
-    return _choose_columns([str(title) for title in frame], [kind in "iuf" for kind in kinds])
+    titles = [str(column.name) for column in columns]
+    return _choose_columns(titles, [_is_numeric(column) for column in columns])
 
 
 def _is_title(cell: str) -> bool:

@@ -3,16 +3,26 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .messages import count, examples, notes_of
 from .samples import id_text
 
 
-def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
+class Edges(NamedTuple):
+    """An entry for each edge, and what was done to get them."""
+
+    gene_a: NDArray[Any]
+    gene_b: NDArray[Any]
+    weight: NDArray[np.float64]
+    notes: list[str]
+
+
+def _from_frame(frame: pd.DataFrame, notes: list[str]) -> Edges:
     if frame.shape[1] < 2:
         raise ValueError(
             f"the network needs two columns of genes and may have a third of weights, but has "
@@ -20,31 +30,30 @@ def _from_frame(frame: pd.DataFrame) -> pd.DataFrame:
         )
     from .edge_lists import edge_columns
 
-    first, second, weight = edge_columns(frame)
-    edges = frame.iloc[:, [first, second]].set_axis(["gene_a", "gene_b"], axis=1)
-    weights = 1.0 if weight is None else frame.iloc[:, weight].to_numpy(np.float64, na_value=np.nan)
-    return edges.assign(weight=weights)
+    columns = [column for _, column in frame.items()]
+    first, second, weight = edge_columns(columns)
+    weights = np.ones(len(frame))
+    if weight is not None:
+        weights = columns[weight].to_numpy(np.float64, na_value=np.nan)
+    return Edges(np.asarray(columns[first]), np.asarray(columns[second]), weights, notes)
 
 
-def _checked(edges: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
-    incomplete = edges["gene_a"].isna() | edges["gene_b"].isna()
-    if incomplete.any():
-        notes.append(f"Left out {count(incomplete.sum(), 'edge')} of {name} with a missing gene.")
-        edges = edges[~incomplete]
-    wrong = ~np.isfinite(edges["weight"].to_numpy())
-    if wrong.any():
-        gene_a, gene_b, weight = edges[wrong].iloc[0]
+def _complete(edges: Edges, name: str) -> NDArray[np.bool_]:
+    """Which edges name both genes. It notes the others, and checks the weights."""
+    complete = ~(pd.isna(edges.gene_a) | pd.isna(edges.gene_b))
+    if left_out := np.count_nonzero(~complete):
+        edges.notes.append(f"Left out {count(left_out, 'edge')} of {name} with a missing gene.")
+    if len(wrong := np.flatnonzero(complete & ~np.isfinite(edges.weight))):
+        gene_a, gene_b, weight = (values[wrong[0]] for values in edges[:3])
         raise ValueError(
             f"the edge from {gene_a} to {gene_b} in {name} has the weight {weight}; "
             "every weight must be a finite number"
         )
-    edges = edges.reset_index(drop=True)
-    edges.attrs = {"notes": notes}
-    return edges
+    return complete
 
 
-def as_edges(network: Any) -> pd.DataFrame:
-    """Return a network as the columns ``gene_a``, ``gene_b`` and ``weight``.
+def as_edges(network: Any) -> Edges:
+    """Return a network as arrays.
 
     Loops and repeated or two-way edges stay as they were given.
 
@@ -52,7 +61,7 @@ def as_edges(network: Any) -> pd.DataFrame:
         network: A path, a DataFrame or list of (gene, gene[, weight]), or a networkx graph.
     """
     if isinstance(network, str | os.PathLike):
-        return read_network(network)
+        network = read_network(network)
     notes = notes_of(network)
     if hasattr(network, "edges"):
         network = pd.DataFrame(list(network.edges(data="weight", default=1.0)), columns=range(3))
@@ -61,7 +70,11 @@ def as_edges(network: Any) -> pd.DataFrame:
             "the network must be a path, a table of edges, an adjacency matrix or a networkx "
             f"graph, not {type(network).__name__}"
         )
-    return _checked(_from_frame(pd.DataFrame(network)), "the network", notes)
+    edges = _from_frame(
+        network if isinstance(network, pd.DataFrame) else pd.DataFrame(network), notes
+    )
+    kept = _complete(edges, "the network")
+    return Edges(edges.gene_a[kept], edges.gene_b[kept], edges.weight[kept], notes)
 
 
 def _rename(edges: pd.DataFrame, id_map: Any, notes: list[str]) -> pd.DataFrame:
@@ -108,7 +121,7 @@ def read_network(
         edges = read_xml_network(source, notes)
     else:
         edges, is_string = read_edge_list(source, notes)
-    edges = _checked(edges, source.name, notes)
+    edges = edges[_complete(_from_frame(edges, notes), source.name)].reset_index(drop=True)
     if edges.empty:
         raise ValueError(f"{source.name} holds no edges between genes")
     notes.insert(0, f"Read {count(len(edges), 'edge')} from {source.name}.")

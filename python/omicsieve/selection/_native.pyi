@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from omicsieve.runtime import Control
 
 from .draws import Outcome
-from .grace import Problem
+from .grace_problem import Problem
 
 _Floats = NDArray[np.float64]
 _Integers = NDArray[np.int64]
@@ -28,6 +28,7 @@ def grace_cross_validate(
     l1: _Floats,
     l_graph: _Floats,
     l2: _Floats,
+    until_turn: bool,
     folds: _Integers,
     tol: float,
     control: Control,

@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 from omicsieve.io.messages import count
 
 from .draws import Drawer, knockoff_threshold
-from .grace import Floats
+from .inputs import Floats, Mask
 from .settings import Settings
-
-Mask = NDArray[np.bool_]
 
 _SECOND_VOTE_DRAWS = 11
 _LEAST_QUANTILE = 0.05  # Of those that the adaptive quantile tries.
@@ -43,16 +41,16 @@ def _poll(drawer: Drawer, sets: list[int], draws: int, needed: int) -> tuple[Mas
     A set has one number of knockoffs. It ends early if its remaining draws could change nothing.
     """
     decisive = {needed, draws - needed + 1}
-    stops = sorted(
-        {min(stop + stop % 2, draws) for stop in decisive} | {draws}
-    )  # Even for threads.
+    # An even number of draws is shared out better.
+    stops = sorted({min(stop + stop % 2, draws) for stop in decisive} | {draws})
     votes: dict[int, NDArray[np.int64]] = {}
     made: dict[int, int] = {}
     undecided = sorted(sets, reverse=True)
     for done, stop in pairwise([0, *stops]):
         so_far = drawer.draw([copies for copies in undecided for _ in range(stop - done)])
+        selected = so_far.selected
         for copies in list(undecided):
-            votes[copies], made[copies] = so_far.selected[so_far.copies == copies].sum(axis=0), stop
+            votes[copies], made[copies] = selected[so_far.copies == copies].sum(axis=0), stop
             if not ((votes[copies] < needed) & (votes[copies] + draws - stop >= needed)).any():
                 undecided.remove(copies)
         if not undecided:

@@ -7,13 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.io.messages import count, examples
-from omicsieve.io.study import Study, impute
+from omicsieve.io.study import Study
 from omicsieve.runtime import Control
 
 from . import _native
 from .draws import Outcome
-from .grace import Floats
-from .model import Positions
+from .inputs import Floats, Positions, imputed_genes
 
 # The compiled library's GeneStatus, in order, and then the one that only screening gives.
 _STATUSES = np.array(
@@ -54,7 +53,7 @@ def _canonical_order(labels: pd.Index) -> Positions:
         raise ValueError(
             f"X has more than one column for {examples(repeated)}; give each gene one column"
         )
-    keys = labels if labels.dtype.kind in "iuf" else np.array([str(key) for key in labels.tolist()])
+    keys = labels if labels.dtype.kind in "iuf" else np.array([*map(str, labels.tolist())])
     return np.argsort(np.asarray(keys), kind="stable")
 
 
@@ -80,9 +79,8 @@ def find_candidates(study: Study, screen: int | None, seed: int, control: Contro
     """Impute, set aside the genes that cannot be tested and, if asked, screen the rest."""
     labels = study.features[0]
     order = _canonical_order(labels)
-    values, imputed = impute(study.arrays[0])
+    values, imputed, notes = imputed_genes(study)
     outcome, covariates = Outcome.of(study), study.covariates
-    notes = [f"Imputed {count(imputed, 'missing value')} by the gene's median."] if imputed else []
     correlations, p_values, status = _native.marginal_association(
         values, outcome, covariates, control
     )
@@ -104,7 +102,8 @@ def find_candidates(study: Study, screen: int | None, seed: int, control: Contro
             "may be selected as a stand-in for one that was screened out."
         )
     for code in range(1, _SCREENED_OUT):
-        if len(flagged := labels[status == code]):
+        if (status == code).any():
+            flagged = labels[status == code]
             notes.append(
                 f"Did not test {count(len(flagged), 'gene')} ({_STATUSES[code]}): "
                 f"{examples(flagged)}."

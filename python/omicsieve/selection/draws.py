@@ -13,10 +13,11 @@ from omicsieve.io.study import Study, align
 from omicsieve.runtime import Control, control
 
 from . import _native
-from .grace import PAPER_GRID, Floats, numbers
+from .grace import PAPER_GRID
+from .inputs import Floats, numbers
 from .model import GeneModel
 from .network import match_network
-from .settings import Settings
+from .settings import Settings, proportion
 
 
 class Outcome(NamedTuple):
@@ -144,4 +145,9 @@ def knockoff_threshold(
         offset: 1, or 0 for a looser rule that does not control the false discovery rate.
     """
     values = numbers(statistics, "statistics", 1)
-    return _native.knockoff_threshold(values, fdr, whole_number(copies, "copies"), offset)
+    return _native.knockoff_threshold(
+        values,
+        proportion(fdr, "fdr"),
+        whole_number(copies, "copies"),
+        whole_number(offset, "offset", 1, least=0),
+    )

@@ -52,7 +52,7 @@ def gene_table(
     elif options.grouped:
         names = columns["group"] = labels.to_numpy(object, copy=True)
         names[genes] = names[genes[model.representatives[groups]]]
-    return pd.DataFrame(columns, labels.to_flat_index().rename("gene"))
+    return pd.DataFrame(columns, labels.to_flat_index().rename("gene"), copy=False)
 
 
 def network_use(given: Network, tested: Network, labels: pd.Index, trust: float) -> NetworkUse:
@@ -65,7 +65,9 @@ def network_use(given: Network, tested: Network, labels: pd.Index, trust: float)
         upper = rows < adjacency.indices
         first, second, weights = rows[upper], adjacency.indices[upper], adjacency.data[upper]
         linked = int(np.count_nonzero(degrees))
-    edges = pd.DataFrame({"gene_a": labels[first], "gene_b": labels[second], "weight": weights})
+    names = labels.values
+    columns = {"gene_a": names[first], "gene_b": names[second], "weight": weights}
+    edges = pd.DataFrame(columns, copy=False)
     return NetworkUse(edges, linked, given.counts["edges_given"], float(trust))
 
 

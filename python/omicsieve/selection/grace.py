@@ -1,19 +1,17 @@
 """The Grace path on plain arrays."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from omicsieve.io.messages import count, examples
-from omicsieve.io.study import Study
+from omicsieve.io.messages import count
 from omicsieve.runtime import control
 
 from . import _native
-
-Floats = NDArray[np.float64]
+from .grace_problem import Problem
+from .inputs import Floats, in_order_of, numbers
 
 # The Grace-AKO paper's penalties, for genes of unit variance and an unscaled outcome.
 PAPER_GRID = {
@@ -21,63 +19,6 @@ PAPER_GRID = {
     "l_graph": np.arange(1, 21) / 10,
     "l2": np.arange(1.0, 11.0),
 }
-
-
-class Problem(NamedTuple):
-    """The fields of the compiled library's GraceProblem."""
-
-    x: Floats
-    y: Floats
-    family: _native.Family = _native.Family.continuous
-    event: Floats | None = None
-    covariates: Floats | None = None
-    intercept: bool = False
-    laplacian: Any = None
-    weights: Floats | None = None
-    copies: int = 1
-
-
-def curvature(study: Study) -> float:
-    """How sharply the loss bends along a gene of unit variance, which sets the penalties' scale."""
-    if study.event is not None:
-        return float(study.event.sum())
-    return len(study.y) * (float(study.y.var()) if study.family == "binary" else 1.0)
-
-
-def numbers(values: Any, name: str, dimensions: int) -> Floats:
-    """``values`` as float64 with that many dimensions. One value counts as a vector."""
-    values = values.toarray() if hasattr(values, "toarray") else values
-    try:
-        array = np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
-        try:
-            array = np.vectorize(float, otypes=[np.float64])(np.asarray(values, dtype=object))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"{name} must hold real numbers: {error}") from error
-    if dimensions == 1 and array.shape[1:] in ((), (1,)):
-        array = array.reshape(-1)
-    if array.ndim != dimensions:
-        kind = ("one number", "a vector", "a matrix")[dimensions]
-        raise ValueError(f"{name} must be {kind}, but has shape {array.shape}")
-    return array
-
-
-def in_order_of(labels: pd.Index | None, values: Any, name: str) -> Any:
-    """The rows of a labelled input for X's ``labels``. Anything else goes by position."""
-    if labels is None or not isinstance(values, pd.Series | pd.DataFrame):
-        return values
-    if values.index.equals(labels):
-        return values
-    if not values.index.is_unique:
-        repeated = values.index[values.index.duplicated()]
-        raise ValueError(f"{name} has repeated labels: {examples(repeated)}")
-    positions = values.index.get_indexer(labels)
-    if (positions < 0).any():
-        raise ValueError(
-            f"{name} ({examples(values.index)}) lacks labels that X has "
-            f"({examples(labels[positions < 0])})"
-        )
-    return values.iloc[positions]
 
 
 def warn_unconverged(fits: int, tol: float) -> None:

@@ -8,16 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from omicsieve.io.arguments import as_seed, one_of
 from omicsieve.runtime import control
 
 from . import _native
-from .grace import PAPER_GRID, Floats, curvature, in_order_of, numbers, warn_unconverged
+from .grace import PAPER_GRID, warn_unconverged
 from .grace_model import GraceModel, Training
+from .grace_problem import curvature
+from .inputs import Floats, in_order_of, numbers
 
-# The automatic l1 falls by 25 steps a decade from the largest that matters. It ends at the first of
-# these lengths at which the held-out deviance has turned up, since the fits beyond cost the most.
+# The automatic l1 falls by 25 steps a decade from the largest that matters.
 _L1_SHARES = np.geomspace(1, 1e-3, 76)
-_L1_LENGTHS = (20, 35, 51, 76)
 # l_graph and l2 are multiples of what one gene adds to the loss's curvature.
 _L_GRAPH_SHARES = np.array([0, 0.03, 0.2, 1])
 _L2_SHARES = np.array([0.003, 0.1])
@@ -166,20 +167,19 @@ class GraceCV(GraceModel):
             scale *= problem.x.var(axis=0).mean()
         return scale * (_L2_SHARES if name == "l2" else _L_GRAPH_SHARES)
 
-    def _penalties(self, name: str, training: Training) -> Floats:
+    def _penalties(self, name: str, training: Training, paper: bool) -> Floats:
         """One penalty's distinct values, rising."""
         if name == "l_graph" and training.problem.laplacian is None:
             return np.zeros(1)
         if getattr(self, name) is not None:
             return np.unique(numbers(getattr(self, name), name, 1))
-        paper = self.grid == "paper"
         return np.unique(PAPER_GRID[name] if paper else self._automatic(name, training))
 
     def _folds(self, training: Training) -> NDArray[np.int64]:
         study = training.study
         samples = len(study.y)
         if isinstance(self.cv, Integral):
-            seed = int(np.random.default_rng(self.rng).integers(2**63))
+            seed = int(np.random.default_rng(as_seed(self.rng)).integers(2**63))
             return _native.grace_folds(training.problem, min(int(self.cv), samples), seed)
         if hasattr(self.cv, "get_n_splits"):
             # The splitter sees the samples in the order of X.
@@ -205,20 +205,22 @@ class GraceCV(GraceModel):
 
     def fit(self, X: Any, y: Any, covariates: Any = None) -> Self:
         """Choose the penalties and fit on all samples, with the arguments of ``Grace.fit``."""
-        if self.grid not in ("auto", "paper"):
-            raise ValueError(f"grid must be auto or paper, not {self.grid!r}")
+        paper = one_of(self.grid, "grid", ["auto", "paper"]) == "paper"
         training = self._prepare(X, y, covariates)
-        l1, l_graph, l2 = (self._penalties(name, training) for name in ("l1", "l_graph", "l2"))
-        falling, folds = l1[::-1].copy(), self._folds(training)
-        settings = control(self.n_jobs, "Cross-validation")
-        for length in _L1_LENGTHS if self.l1 is None and self.grid == "auto" else [len(falling)]:
-            l1 = falling[:length]
-            result = _native.grace_cross_validate(
-                training.problem, l1, l_graph, l2, folds, self.tol, settings
-            )
-            curve = result["mean_deviance"].reshape(-1, len(l1)).min(axis=0)
-            if length >= len(falling) or (curve.argmin() < length - 5 and curve[-1] > curve[-5]):
-                break
+        l1, l_graph, l2 = (
+            self._penalties(name, training, paper) for name in ("l1", "l_graph", "l2")
+        )
+        result = _native.grace_cross_validate(
+            training.problem,
+            l1[::-1],
+            l_graph,
+            l2,
+            self.l1 is None and not paper,
+            self._folds(training),
+            self.tol,
+            control(self.n_jobs, "Cross-validation"),
+        )
+        l1 = l1[::-1][: len(result["deviances"])].copy()
         warn_unconverged(result["unconverged"], self.tol)
         self._keep_fit(training, result, result["best_l1"])
         self.l1_ = float(l1[result["best_l1"]])
@@ -228,7 +230,8 @@ class GraceCV(GraceModel):
         points = (axis.ravel() for axis in np.meshgrid(l_graph, l2, l1, indexing="ij"))
         self.cv_results_ = pd.DataFrame(
             dict(zip(("l_graph", "l2", "l1"), points, strict=True))
-            | {name: result[name] for name in ("mean_deviance", "standard_error")}
+            | {name: result[name] for name in ("mean_deviance", "standard_error")},
+            copy=False,
         )
         return self
 

@@ -12,12 +12,12 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from omicsieve.io.covariates import as_covariates
+from omicsieve.io.covariates import as_covariates, design_like
 from omicsieve.io.messages import count, examples
-from omicsieve.io.study import Study, align, impute
+from omicsieve.io.study import Study, align
 
-from . import _native
-from .grace import Floats, Problem, in_order_of, numbers
+from .grace_problem import Problem, prepare
+from .inputs import Floats, in_order_of, numbers
 from .network import match_network
 
 
@@ -93,52 +93,27 @@ class GraceModel(RegressorMixin, BaseEstimator):
         table = values if samples is None else pd.DataFrame(values, samples, copy=False)
         study = align(y, {"X": table}, covariates, family=self.family)
         network = match_network(self.network, genes)
-        values, imputed = impute(study.arrays[0])
-        notes = study.notes + network.notes
-        if imputed:
-            notes.append(f"Filled {count(imputed, 'missing value')} with each gene's median.")
-
-        centred = self.fit_intercept or study.family == "survival"
-        means = values.mean(axis=0)
-        centres = means if centred else np.zeros(len(genes))
-        constant = (values == (values[0] if centred else 0)).all(axis=0)
-        if constant.all():
-            raise ValueError("no gene of X varies between the samples")
-        scales = np.ones(len(genes))
-        if self.standardize:
-            values = values - centres
-            variances = np.einsum("ij,ij->j", values, values) / len(values)
-            scales = np.sqrt(np.where(constant, 1, variances))
-            values /= scales
-        weights = np.ones(len(genes))
+        weights = None
         if self.weights is not None:
             labels = None if samples is None else genes
             weights = numbers(in_order_of(labels, self.weights, "weights"), "weights", 1)
             if len(weights) != len(genes):
                 raise ValueError(f"there are {len(weights)} weights for {len(genes)} genes")
+        problem, means, centres, scales, constant, notes = prepare(
+            study,
+            network.laplacian,
+            weights,
+            standardize=bool(self.standardize),
+            intercept=bool(self.fit_intercept),
+        )
         if constant.any():
-            weights = np.where(constant, np.inf, weights)
             held = count(int(constant.sum()), "constant gene")
             notes.append(f"Held {held} at zero ({examples(genes[constant])}).")
 
-        self.family_, self.notes_, self.genes_ = study.family, notes, genes
+        self.family_, self.genes_ = study.family, genes
+        self.notes_ = study.notes + network.notes + notes
         self.covariate_names_ = study.covariate_names
-        self._gene_means = means
-        given = as_covariates(covariates)
-        self._covariate_levels = (
-            {given.names[at]: levels for at, levels in given.levels.items()} if given else {}
-        )
-        problem = Problem(
-            values,
-            study.y,
-            _native.Family.__members__[study.family],
-            study.event,
-            study.covariates if study.covariate_names else None,
-            bool(self.fit_intercept),
-            network.laplacian,
-            weights,
-        )
-        centres = centres * bool(self.standardize)
+        self._gene_means, self._covariates = means, as_covariates(covariates)
         return Training(problem, study, centres, scales, len(table), samples is not None)
 
     def _keep_fit(self, training: Training, path: dict[str, Any], position: int) -> None:
@@ -151,26 +126,9 @@ class GraceModel(RegressorMixin, BaseEstimator):
     def _covariate_design(self, covariates: Any, samples: pd.Index | None) -> Floats:
         """New samples' covariates, in the columns of the fit."""
         given = as_covariates(in_order_of(samples, covariates, "covariates"))
-        if given is None:
+        if given is None or self._covariates is None:
             raise ValueError(f"the fit used covariates ({examples(self.covariate_names_)})")
-        columns = {}
-        for at, name in enumerate(given.names):
-            values = given.values[:, at]
-            if name not in self._covariate_levels:
-                columns[name] = values
-                continue
-            known, found = self._covariate_levels[name], given.levels.get(at, [])
-            if not found or not set(found) <= set(known):
-                raise ValueError(
-                    f"covariate {name!r} has categories that the fit did not see; it saw "
-                    f"{examples(known, 6)}"
-                )
-            for level in known:
-                matches = values == (found.index(level) if level in found else -1)
-                columns[f"{name}={level}"] = np.where(np.isnan(values), np.nan, matches)
-        if missing := [name for name in self.covariate_names_ if name not in columns]:
-            raise ValueError(f"the covariates lack {examples(missing)}, which the fit used")
-        return np.column_stack([columns[name] for name in self.covariate_names_])
+        return design_like(given, self._covariates, self.covariate_names_)
 
     def linear_predictor(self, X: Any, covariates: Any = None) -> Floats:
         """The fitted mean, log odds or log relative hazard of each sample.

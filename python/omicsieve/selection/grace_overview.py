@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsieve.io.study import align, impute
+from omicsieve.io.study import align
 from omicsieve.runtime import control
 
 from . import _native
-from .grace import Floats, Problem, curvature
+from .grace_problem import curvature, prepare
+from .inputs import Floats
 from .network import match_network
 
 _FOLDS = 5
@@ -42,30 +43,17 @@ def grace_overview(
 ) -> GraceOverview:
     """Cross-validate the lasso penalty, with the other two fixed. The arguments are select's."""
     study = align(y, {"X": X}, covariates, family=family)
-    values = impute(study.arrays[0])[0]
-    varies = np.ptp(values, axis=0) > 0
-    values = values - values.mean(axis=0)
-    values /= np.where(varies, values.std(axis=0), 1)
     laplacian = match_network(network, study.features[0]).laplacian
-    problem = Problem(
-        values,
-        study.y,
-        _native.Family.__members__[study.family],
-        study.event,
-        study.covariates if study.covariate_names else None,
-        True,
-        laplacian,
-        np.where(varies, 1, np.inf),
-    )
+    problem = prepare(study, laplacian).problem
     # With many more genes than samples, the path overfits sooner.
-    least = 0.1 if values.shape[1] > 10 * len(values) else 0.03
+    least = 0.1 if problem.x.shape[1] > 10 * len(problem.x) else 0.03
     l1 = _native.grace_largest_l1(problem, control(n_jobs)) * np.geomspace(1, least, _L1_STEPS)
     l_graph = curvature(study) * _L_GRAPH_SHARE * (laplacian is not None)
     l2 = curvature(study) * _L2_SHARE
     folds = _native.grace_folds(problem, _FOLDS, rng)
     settings = control(n_jobs, "Grace path")
     fit = _native.grace_cross_validate(
-        problem, l1, np.array([l_graph]), np.array([l2]), folds, _TOL, settings
+        problem, l1, np.array([l_graph]), np.array([l2]), False, folds, _TOL, settings
     )
     curve = {name: fit[name] for name in ("mean_deviance", "standard_error")}
     table = pd.DataFrame({"l_graph": l_graph, "l2": l2, "l1": l1, **curve})

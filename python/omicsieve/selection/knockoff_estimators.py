@@ -16,7 +16,7 @@ from omicsieve.io.covariates import as_covariates, design_matrix
 from omicsieve.runtime import control
 
 from . import _native
-from .grace import Floats, in_order_of
+from .inputs import Floats, in_order_of
 from .model import model_options
 from .select import select
 from .settings import MOST_KNOCKOFFS

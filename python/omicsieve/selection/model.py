@@ -13,14 +13,12 @@ from omicsieve.io.messages import count, examples
 from omicsieve.runtime import Control
 
 from . import _native
-from .grace import Floats, in_order_of, numbers
+from .inputs import Floats, Positions, in_order_of, numbers
 from .result import KnockoffQuality
 from .settings import proportion
 
 AUTO_GROUP_CORRELATION = 0.9
 DIAGNOSTIC_LIMIT = 1.0
-
-Positions = NDArray[np.intp]
 
 
 class GeneModel(NamedTuple):
@@ -32,11 +30,7 @@ class GeneModel(NamedTuple):
     separation: Floats
     diagnostic: Floats
     quality: KnockoffQuality
-
-    @property
-    def representatives(self) -> Positions:
-        """The first gene of each group."""
-        return np.unique(self.groups, return_index=True)[1]
+    representatives: Positions  # The first gene of each group.
 
 
 class ModelOptions(NamedTuple):
@@ -97,9 +91,9 @@ class ModelOptions(NamedTuple):
         quality = KnockoffQuality(
             self.covariance, factors, blocks, largest, float(diagnostic.mean()), DIAGNOSTIC_LIMIT
         )
-        return GeneModel(
-            model, groups, twins, model.separation(copies, control), diagnostic, quality
-        )
+        separation = model.separation(copies, control)
+        firsts = np.unique(groups, return_index=True)[1]
+        return GeneModel(model, groups, twins, separation, diagnostic, quality, firsts)
 
 
 def _given_covariance(matrix: Any, genes: pd.Index) -> Floats:

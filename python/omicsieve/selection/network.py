@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from omicsieve.io.messages import count, examples, notes_of
 from omicsieve.io.network import as_edges
 from omicsieve.io.samples import id_text
 
 from . import _native
+from .inputs import Floats, Positions
 
 # A scipy.sparse.csr_array. SciPy is imported only when there is a network.
 Sparse = Any
@@ -27,7 +27,7 @@ class Network:
         adjacency: Symmetric, with a zero diagonal; None if no edge joins two of the genes.
         counts: ``edges_given``, and of those the ``unknown`` (with an end that is not among the
             genes), ``self_loops``, ``zero_weight``, ``repeated`` (two-way ones too) and the
-            ``edges`` kept; ``network_genes``, and ``genes_matched``, those with an edge kept.
+            ``edges`` kept; and ``genes_matched``, the genes with an edge kept.
         notes: The same in sentences.
     """
 
@@ -44,13 +44,21 @@ class Network:
 
         return sparse.csr_array(_native.normalized_laplacian(self.adjacency), self.adjacency.shape)
 
+    def among(self, genes: Positions) -> "Network":
+        """The edges among the genes at these positions, in their order."""
+        if self.adjacency is None or np.array_equal(genes, np.arange(self.adjacency.shape[0])):
+            return self
+        # Columns are picked as the rows of the transpose, whose conversion also sorts them.
+        adjacency = self.adjacency[genes].T.tocsr()[genes]
+        return Network(adjacency if adjacency.nnz else None)
+
 
 class _Edges(NamedTuple):
     """Edges as positions in ``labels`` or, with no labels, among the genes."""
 
-    ends: NDArray[np.intp]  # Two rows.
-    weights: NDArray[np.float64]
-    labels: pd.Index | None
+    ends: Positions  # Two rows.
+    weights: Floats
+    labels: list[Any] | None
     notes: list[str]
 
 
@@ -87,7 +95,7 @@ def _matrix_edges(matrix: Any, size: int | None) -> _Edges:
                 f"the adjacency matrix's rows ({examples(rows)}) and columns "
                 f"({examples(columns)}) must name the same genes, each once"
             )
-        labels = None if isinstance(matrix.columns, pd.RangeIndex) else matrix.columns
+        labels = None if isinstance(matrix.columns, pd.RangeIndex) else matrix.columns.tolist()
     if not sparse.issparse(matrix):
         matrix = np.asarray(matrix, dtype=np.float64)
     expected = matrix.shape[0] if size is None or labels is not None else size
@@ -107,26 +115,47 @@ def _matrix_edges(matrix: Any, size: int | None) -> _Edges:
 
 
 def _listed_edges(network: Any) -> _Edges:
-    table = as_edges(network)
-    names = np.concatenate([table[end].to_numpy(object) for end in ("gene_a", "gene_b")])
+    first, second, weights, notes = as_edges(network)
+    names = np.concatenate([first, second], dtype=None if first.dtype == second.dtype else object)
     codes, labels = pd.factorize(names)
-    weights = table["weight"].to_numpy(np.float64)
-    return _Edges(codes.reshape(2, -1), weights, pd.Index(labels), notes_of(table))
+    return _Edges(codes.reshape(2, -1), weights, labels.tolist(), notes)
 
 
-def _symmetric(ends: NDArray[np.intp], weights: NDArray[np.float64], size: int) -> Sparse:
+def _symmetric(ends: Positions, weights: Floats, size: int) -> Sparse:
     """Keep one edge a pair: the largest in size and, of two opposite ones, the positive."""
     from scipy import sparse
 
-    pairs = np.minimum(*ends).astype(np.int64) * size + np.maximum(*ends)
-    order = np.argsort(pairs)
-    pairs, weights = pairs[order], weights[order]
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    high, low = np.maximum.reduceat(weights, starts), np.minimum.reduceat(weights, starts)
-    weights = np.where(high + low < 0, low, high)
-    rows, columns = np.divmod(pairs[starts], size)
-    both_ways = (np.concatenate([columns, rows]), np.concatenate([rows, columns]))
-    return sparse.csr_array((np.concatenate([weights, weights]), both_ways), shape=(size, size))
+    entries = (ends.astype(np.int64) * size + ends[::-1]).ravel()
+    order = np.argsort(entries)
+    entries, weights = entries[order], np.concatenate([weights, weights])[order]
+    if (repeats := entries[1:] == entries[:-1]).any():
+        starts = np.flatnonzero(np.concatenate([[True], ~repeats]))
+        high, low = np.maximum.reduceat(weights, starts), np.minimum.reduceat(weights, starts)
+        entries, weights = entries[starts], np.where(high + low < 0, low, high)
+    row_starts = np.searchsorted(entries, np.arange(size + 1) * size)
+    return sparse.csr_array((weights, entries % size, row_starts), shape=(size, size))
+
+
+def _locate(labels: list[Any], genes: pd.Index) -> tuple[Positions, list[int]]:
+    """Number the genes' distinct names. Returns each label's number, or -1, and each gene's."""
+    names: dict[str, int] = {}
+    own = genes.tolist()
+    codes = [names.setdefault(name, len(names)) for name in map(id_text, own)]
+    as_given = dict(zip(own, codes, strict=True))
+    positions = [
+        as_given[label] if label in as_given else names.get(id_text(label), -1) for label in labels
+    ]
+    if labels and max(positions) < 0:
+        advice = (
+            "give X as a DataFrame with gene names"
+            if isinstance(genes, pd.RangeIndex)
+            else "read_network's id_map turns other ids into symbols"
+        )
+        raise ValueError(
+            f"the network ({examples(map(id_text, labels))}) shares no gene with X "
+            f"({examples(names)}); {advice}"
+        )
+    return np.array(positions, np.intp), codes
 
 
 def _describe(counts: dict[str, int], genes: int) -> list[str]:
@@ -163,28 +192,18 @@ def match_network(network: Any, genes: pd.Index) -> Network:
     edges = _matrix_edges(network, len(genes)) if is_matrix else _listed_edges(network)
     ends, size = edges.ends, len(genes)
     if edges.labels is not None:
-        own_codes, own = pd.factorize(np.array([id_text(gene) for gene in genes.tolist()], object))
-        labels = np.array([id_text(label) for label in edges.labels.tolist()], object)
-        positions = pd.Index(own, dtype=object).get_indexer(pd.Index(labels, dtype=object))
-        if len(labels) and (positions < 0).all():
-            advice = (
-                "give X as a DataFrame with gene names"
-                if isinstance(genes, pd.RangeIndex)
-                else "read_network's id_map turns other ids into symbols"
-            )
-            raise ValueError(
-                f"the network ({examples(labels)}) shares no gene with X ({examples(own)}); "
-                + advice
-            )
-        ends, size = positions[ends], len(own)
+        positions, codes = _locate(edges.labels, genes)
+        ends, size = positions[ends], 1 + max(codes, default=-1)
 
     known = (ends >= 0).all(axis=0)
     distinct = known & (ends[0] != ends[1])
     kept = distinct & (edges.weights != 0)
-    adjacency = _symmetric(ends[:, kept], edges.weights[kept], size) if kept.any() else None
+    adjacency = None
+    if kept.any():
+        adjacency = _symmetric(ends.compress(kept, axis=1), edges.weights[kept], size)
     used = 0 if adjacency is None else adjacency.nnz // 2
     if adjacency is not None and size < len(genes):
-        adjacency = adjacency[own_codes][:, own_codes].sorted_indices()
+        adjacency = adjacency[codes][:, codes].sorted_indices()
     counts = {
         "edges_given": len(kept),
         "unknown": int(len(kept) - known.sum()),
@@ -192,7 +211,6 @@ def match_network(network: Any, genes: pd.Index) -> Network:
         "zero_weight": int(distinct.sum() - kept.sum()),
         "repeated": int(kept.sum() - used),
         "edges": used,
-        "network_genes": size if edges.labels is None else len(edges.labels),
         "genes_matched": 0 if adjacency is None else int((np.diff(adjacency.indptr) > 0).sum()),
     }
     return Network(adjacency, counts, edges.notes + _describe(counts, len(genes)))

@@ -38,7 +38,8 @@ class KnockoffQuality:
         factors: Principal components that the knockoffs share with the genes.
         blocks: Sets of genes modelled jointly once the factors are removed.
         largest_block: Genes in the largest of them.
-        diagnostic: The mean of the table's ``diagnostic`` column. Valid knockoffs give about 0.
+        diagnostic: The mean of the table's ``diagnostic`` over the tested genes. Valid knockoffs
+            give about 0.
         limit: A diagnostic above this means that the knockoffs are too easy to tell apart.
     """
 
@@ -133,7 +134,8 @@ class Selection:
         """Draw the result with matplotlib.
 
         Args:
-            kind: ``"frequency"``, ``"effects"``, ``"network"`` or ``"diagnostic"``.
+            kind: ``"frequency"``, ``"effects"``, ``"marginal"``, ``"network"``, ``"diagnostic"``
+                or ``"enrichment"``.
             **options: Passed to the plot, such as ``ax``.
         """
         from omicsieve.report import plot
@@ -150,10 +152,7 @@ class Selection:
             f"Knockoff diagnostic: {model.diagnostic:.2f} ({verdict}; limit {model.limit:.2f})."
         ]
         if self.network is not None:
-            lines.append(
-                f"Network: {len(self.network.edges):,} of {self.network.edges_given:,} edges join "
-                f"{self.network.genes_matched:,} tested genes; trust {self.network.trust:.2f} of 1."
-            )
+            lines.append(f"Trust in the network: {self.network.trust:.2f} of 1.")
         return lines
 
 

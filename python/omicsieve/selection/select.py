@@ -14,8 +14,8 @@ from .aggregation import AGGREGATIONS
 from .candidates import find_candidates
 from .draws import Drawer, penalty_grid
 from .evidence import gene_table, model_notes, network_use
-from .model import Positions, model_options
-from .network import Network, match_network
+from .model import model_options
+from .network import match_network
 from .result import Selection
 from .settings import settle
 
@@ -49,7 +49,7 @@ def select(
     and a missing value in X becomes its gene's median.
 
     Args:
-        X: Samples by genes: an array, a DataFrame, a sparse matrix or AnnData.
+        X: Samples by genes: an array, a DataFrame, a sparse matrix, AnnData or a path.
         y: The outcome: numbers, two labels, or (time, event).
         network: None, a (sparse) adjacency matrix, a table of (gene, gene[, weight]), a networkx
             graph or a path. Weights may be negative.
@@ -110,7 +110,7 @@ def select(
     candidates = find_candidates(study, screen, settings.rng, control(n_jobs))
     tested = labels[candidates.genes]
     whole_network = match_network(network, labels)
-    tested_network = _among(whole_network, candidates.genes)
+    tested_network = whole_network.among(candidates.genes)
     laplacian = tested_network.laplacian
     grid = penalty_grid(penalties, candidates.outcome, laplacian is not None) if paper else None
 
@@ -135,6 +135,7 @@ def select(
     if network is not None:
         use = network_use(whole_network, tested_network, tested, made.trust.mean())
     counts = {"genes": len(labels), "genes_tested": len(tested), "imputed": candidates.imputed}
+    by_draw = {"copies": made.copies, "selected": made.selected.sum(axis=1), "trust": made.trust}
     inputs = {"outcome": study.outcome_name, "covariates": study.covariate_names}
     return Selection(
         table=gene_table(labels, candidates, options, model, made, verdict),
@@ -143,9 +144,7 @@ def select(
         explanation=verdict.explanation,
         network=use,
         knockoffs=model.quality,
-        draws=pd.DataFrame(
-            {"copies": made.copies, "selected": made.selected.sum(axis=1), "trust": made.trust}
-        ),
+        draws=pd.DataFrame(by_draw, copy=False),
         counts=study.counts | counts,
         notes=notes,
         options=asdict(settings)
@@ -153,12 +152,3 @@ def select(
         | options.record()
         | {"screen": screen, "penalties": grid},
     )
-
-
-def _among(network: Network, genes: Positions) -> Network:
-    """The edges among the genes at these positions, in their order."""
-    if network.adjacency is None:
-        return network
-    adjacency = network.adjacency[genes][:, genes]
-    adjacency.sort_indices()
-    return Network(adjacency if adjacency.nnz else None)
