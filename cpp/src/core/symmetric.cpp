@@ -101,7 +101,7 @@ void solve_in_cache(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
 }
 
 template <class T>
-void solve(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
+void solve_by_halves(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   const Index n = lower.rows();
   if (b.size() == 0) return;
   const bool left = side == Side::left;
@@ -122,13 +122,25 @@ void solve(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   Block<T> parts[] = {left ? b.block(0, 0, half, b.cols()) : b.block(0, 0, b.rows(), half),
                       left ? b.block(half, 0, rest, b.cols()) : b.block(0, half, b.rows(), rest)};
   const int first = left == (op == Op::none) ? 0 : 1, second = 1 - first;
-  solve<T>(triangles[first], side, op, parts[first]);
+  solve_by_halves<T>(triangles[first], side, op, parts[first]);
   if (left) {
     gemm(joint, op, parts[first], Op::none, parts[second], T(-1), T(1));
   } else {
     gemm(parts[first], Op::none, joint, op, parts[second], T(-1), T(1));
   }
-  solve<T>(triangles[second], side, op, parts[second]);
+  solve_by_halves<T>(triangles[second], side, op, parts[second]);
+}
+
+/// A large solve is a chain of short parallel loops. Two chains fill each other's gaps.
+template <class T>
+void solve(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
+  const Index systems = side == Side::left ? b.cols() : b.rows();
+  if (std::min(lower.rows(), systems) <= kInCache) return solve_by_halves<T>(lower, side, op, b);
+  parallel_tiles(systems, half_of(systems + 1), [&](Index first, Index count) {
+    solve_by_halves<T>(lower, side, op,
+                       side == Side::left ? b.block(0, first, b.rows(), count)
+                                          : b.block(first, 0, count, b.cols()));
+  });
 }
 
 /// A square matrix cut in two both ways.

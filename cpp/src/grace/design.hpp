@@ -67,7 +67,13 @@ class CopyLaplacian {
 
   /// Adds what `amount` on a copy of `gene` contributes to Lb at each neighbour's copies.
   void spread(Index gene, double amount, core::Vector& pull) const {
-    for_neighbours(gene, [&](Index neighbour, double entry) { pull[neighbour] += amount * entry; });
+    // Putting the gene's own entry back costs less than a test of each neighbour.
+    double* const totals = pull.data();
+    const double own = totals[gene], scale = amount * share_;
+    for (Index at = genes_.row_starts[gene], end = genes_.row_starts[gene + 1]; at < end; ++at) {
+      totals[genes_.columns[at]] += scale * genes_.values[at];
+    }
+    totals[gene] = own;
   }
 
  private:

@@ -1,7 +1,9 @@
 #include "knockoffs/clusters.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <tuple>
 #include <unordered_map>
@@ -24,6 +26,23 @@ void keep_strongest(std::vector<Pair>& pairs) {
   if (static_cast<Index>(pairs.size()) <= kPairsPerGene) return;
   std::nth_element(pairs.begin(), pairs.begin() + kPairsPerGene, pairs.end(), stronger);
   pairs.resize(kPairsPerGene);
+}
+
+/// A stable radix sort, strongest first. Positive floats order as their bits do.
+void sort_by_strength(std::vector<Pair>& pairs) {
+  std::vector<Pair> sorted(pairs.size());
+  for (int shift = 0; shift < 32; shift += 8) {
+    const auto digit = [shift](const Pair& pair) {
+      std::uint32_t bits;
+      std::memcpy(&bits, &pair.strength, sizeof bits);
+      return (~bits >> shift) % 256;
+    };
+    std::array<std::size_t, 257> starts{};
+    for (const Pair& pair : pairs) ++starts[digit(pair) + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (const Pair& pair : pairs) sorted[starts[digit(pair)]++] = pair;
+    pairs.swap(sorted);
+  }
 }
 
 }  // namespace
@@ -59,11 +78,14 @@ std::vector<Pair> strong_pairs(core::ConstDenseFRef columns, double threshold) {
         keep_strongest(found[gene]);
       }
     }
-    for (Index gene = first; gene < end; ++gene) found[gene].shrink_to_fit();
+    for (Index gene = first; gene < end; ++gene) {
+      std::sort(found[gene].begin(), found[gene].end(), stronger);
+      found[gene].shrink_to_fit();
+    }
   });
   std::vector<Pair> pairs;
   for (const auto& some : found) pairs.insert(pairs.end(), some.begin(), some.end());
-  std::sort(pairs.begin(), pairs.end(), stronger);
+  sort_by_strength(pairs);
   return pairs;
 }
 

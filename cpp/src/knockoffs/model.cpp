@@ -83,12 +83,14 @@ void Model::find_groups(const KnockoffOptions& options) {
 std::vector<Pair> Model::find_pairs(const core::DenseF& columns) {
   const double chance = chance_correlation(columns.rows(), genes());
   std::vector<Pair> pairs = strong_pairs(columns, chance);
+  core::VectorF correlations(pairs.size());
+  core::parallel_columns(coordinates.rows(), correlations.size(), [&](Index at) {
+    correlations[at] = coordinates.col(pairs[at].first).dot(coordinates.col(pairs[at].second));
+  });
   twins.assign(genes(), -1);
-  for (const Pair& pair : pairs) {
-    if (std::abs(coordinates.col(pair.first).dot(coordinates.col(pair.second))) <
-        kTwinCorrelation) {
-      continue;
-    }
+  for (Index at = 0; at < correlations.size(); ++at) {
+    if (std::abs(correlations[at]) < kTwinCorrelation) continue;
+    const Pair& pair = pairs[at];
     if (twins[pair.first] < 0) twins[pair.first] = pair.second;
     if (twins[pair.second] < 0) twins[pair.second] = pair.first;
   }
