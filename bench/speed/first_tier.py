@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from bench import inputs, machine
 from bench.speed.harness import measure
 from bench.studies.common import print_table
-from omicsieve.association.layer import align_layers
+from omicsieve.association.aligned_layers import align_layers
 from omicsieve.association.scan_job import ScanJob, ScanSettings, TileMaker
 from omicsieve.runtime import control
 

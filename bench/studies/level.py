@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from zlib import crc32
 
@@ -14,7 +15,7 @@ from bench.studies import component_level
 from bench.studies.common import mean_and_error, parser, print_table
 from bench.studies.rare_events import Array, NullDesign, Outcome, batch_rates
 from omicsieve.io.genotypes import group_variants, read_genotypes
-from omicsieve.io.study import impute
+from omicsieve.io.missing import impute
 from omicsieve.simulate import omics_triplet, omics_views
 
 Generator = np.random.Generator
@@ -193,6 +194,9 @@ def main() -> None:
         cells = confounded_cells(cohorts["Tumour triplets"])
         report("Overall test, confounded", cells, near, (80, 1_000), arguments)
     report("Marginal test", simulated_cells(True), near, fewer, arguments)
+    if cohorts:
+        alone = {"Tumour genes": [list(chain.from_iterable(cohorts["Tumour triplets"]))]}
+        report("Marginal test, real data", real_cells(alone), near, fewer, arguments)
     component_level.report(arguments, cohorts)
 
 

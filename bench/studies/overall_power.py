@@ -21,7 +21,7 @@ EFFECTS = {
 
 
 def subgroup(rng: np.random.Generator) -> Triplet:
-    """15% of the samples lie 6 SD out in the transcript, and their outcome is higher by 2 SD."""
+    """15% of the samples lie 6 scaled MADs (6 SD) out in the transcript; their y is higher by 2 SD."""
     data = omics_triplet(SAMPLES, rng=rng)
     members = np.arange(SAMPLES) < 0.15 * SAMPLES
     data.views[2][members] += 6
@@ -41,7 +41,7 @@ def designs() -> dict[str, Design]:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--runs", type=int, default=500)
+    options.add_argument("--runs", type=int, default=4000)
     arguments = options.parse_args()
     rng = np.random.default_rng(arguments.seed)
 

@@ -91,6 +91,22 @@ def test_the_second_tier_loses_no_hit(method, binary):
     assert cut.table["p"].tolist() == p[:41].tolist()
 
 
+@pytest.mark.parametrize(
+    ("method", "binary"), [("robust", False), ("robust", True), ("classical", False)]
+)
+def test_estimates_at_many_samples_lose_no_hit(method, binary):
+    rng = np.random.default_rng(7)
+    genes = make_genes(253, (4, 4, 4), rng, correlation=0.5)
+    covariate = genes[2][0][:, 0] + rng.normal(size=253)
+    y = sum(layer[1].mean(axis=1) for layer in genes) + covariate + rng.normal(size=253)
+    arguments = ((y > 2).astype(float) if binary else y, as_layers(genes), covariate)
+    p = osv.scan(*arguments, method=method, max_p=1, top=None, **QUICK).table["p"]
+    for rank in (5, 25, 45):
+        cut = osv.scan(*arguments, method=method, max_p=p[rank] * (1 + 1e-9), top=None, **QUICK)
+        assert cut.table["p"].tolist() == p[: rank + 1].tolist()
+    assert osv.scan(*arguments, method=method, top=9, **QUICK).table["p"].tolist() == p[:9].tolist()
+
+
 def test_many_tiles_give_the_hits_of_a_list():
     rng = np.random.default_rng(1)
     tables = [rng.normal(size=(24, size)) for size in (170, 2, 165)]

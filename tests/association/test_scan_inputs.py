@@ -181,6 +181,8 @@ def test_what_cannot_fit_is_refused_with_the_figures():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match=r"200000 samples.*\d.*GB"):
         osv.scan(rng.normal(size=200_000), [rng.normal(size=(200_000, 4))] * 3)
+    with pytest.raises(ValueError, match=r"dense 200000 x 200000.*GB"):
+        osv.scan(rng.normal(size=200_000), osv.Layer(rng.normal(size=(200_000, 5)), {0: range(5)}))
     with pytest.raises(ValueError, match=r"keeping every hit.*GB"):
         osv.scan(rng.normal(size=20), [rng.normal(size=(20, 20_000))] * 3, max_p=0.05, top=None)
 

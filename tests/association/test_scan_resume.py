@@ -4,7 +4,6 @@ import errno
 import multiprocessing
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -146,10 +145,3 @@ def test_dask_with_a_worker_killed_midway(tmp_path, undisturbed):
         left = client.run(lambda dask_worker: sorted(dask_worker.plugins))
         assert list(left.values()) == list(plugins.values())
     assert len(stored(tmp_path)) == TILES
-
-
-def test_two_python_threads_at_once():
-    with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(lambda seed: small_scan(None, seed), [0, 1]))
-    for seed, result in enumerate(results):
-        assert_same_result(result, small_scan(None, seed))

@@ -1,6 +1,7 @@
 #include "omicsieve/kernels.hpp"
 
 #include "convert.hpp"
+#include "omicsieve/overall.hpp"
 #include "omicsieve/tails.hpp"
 
 namespace omicsieve::bindings {
@@ -44,6 +45,17 @@ void bind_kernels(py::module_& module) {
     return py::make_tuple(to_array(centre.weights), std::move(fit.centered),
                           to_array(centre.distances), centre.objective, centre.iterations,
                           centre.converged);
+  });
+  module.def("prepare_gene", [](MatrixView features, const Kernel& kernel, Method method,
+                                py::object settings) {
+    PreparedGene gene = run(settings, [&](const Control& control) {
+      return prepare_gene(features, kernel, method, control);
+    });
+    return py::make_tuple(std::move(gene.kernel), to_array(gene.sample_weights), gene.untestable);
+  });
+  module.def("outcome_scores", [](VectorView y, MatrixView covariates, Method method) {
+    const OutcomeScores outcome = outcome_scores(y, covariates, method);
+    return py::make_tuple(to_array(outcome.scores), to_array(outcome.sample_weights));
   });
   module.def("chi2_mixture_log_sf",
              [](VectorView x, VectorView weights, VectorView df, py::object settings) {

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "convert.hpp"
-#include "omicsieve/overall.hpp"
 
 namespace omicsieve::bindings {
 
@@ -77,7 +76,8 @@ void bind_scanner(py::module_& module) {
       .def("cost",
            [](const Scanner& scanner) {
              const ScanCost cost = scanner.cost();
-             return py::make_tuple(cost.tests, cost.core_seconds, cost.bytes);
+             return py::make_tuple(cost.tests, cost.core_seconds, cost.strong_core_seconds,
+                                   cost.bytes);
            })
       .def("gene_tiles", &Scanner::gene_tiles)
       .def("gene_tile_size", &Scanner::gene_tile_size)
@@ -132,17 +132,6 @@ void bind_scanner(py::module_& module) {
 void bind_scan(py::module_& module) {
   bind_parts(module);
   bind_scanner(module);
-  module.def("prepare_gene", [](MatrixView features, const Kernel& kernel, Method method,
-                                py::object settings) {
-    PreparedGene gene = run(settings, [&](const Control& control) {
-      return prepare_gene(features, kernel, method, control);
-    });
-    return py::make_tuple(std::move(gene.kernel), to_array(gene.sample_weights), gene.untestable);
-  });
-  module.def("outcome_scores", [](VectorView y, MatrixView covariates, Method method) {
-    const OutcomeScores outcome = outcome_scores(y, covariates, method);
-    return py::make_tuple(to_array(outcome.scores), to_array(outcome.sample_weights));
-  });
 }
 
 }  // namespace omicsieve::bindings

@@ -104,10 +104,11 @@ OMICSIEVE_API ScanResult scan(VectorView y, std::vector<ScanLayer> layers,
                               MatrixView covariates = {}, const ScanOptions& options = {},
                               const Control& control = {});
 
-/// Rough figures, for a scan that finds little.
+/// Rough figures.
 struct ScanCost {
   double tests = 0;
-  double core_seconds = 0;
+  double core_seconds = 0;         ///< If the scan finds little.
+  double strong_core_seconds = 0;  ///< If it finds `top` hits; the same without `top`.
   double bytes = 0;
 };
 

@@ -146,10 +146,11 @@ const DenseF& FirstTier::statistics(const Dense& score_matrix) {
   constexpr Index most_blocks = 64;
   const Index blocks = statistics_.cols() / block_pairs;
   const Index tasks = round_up((blocks + most_blocks - 1) / most_blocks, core::thread_count());
-  core::parallel_tiles(statistics_.cols(), (blocks + tasks - 1) / tasks * block_pairs, [&](Index first, Index count) {
-    statistics_.middleCols(first, count).setZero();
-    multiply(first, count);
-  });
+  core::parallel_tiles(statistics_.cols(), (blocks + tasks - 1) / tasks * block_pairs,
+                       [&](Index first, Index count) {
+                         statistics_.middleCols(first, count).setZero();
+                         multiply(first, count);
+                       });
   return statistics_;
 }
 

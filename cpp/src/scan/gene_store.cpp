@@ -68,10 +68,12 @@ std::vector<Gene> GeneStore::read_batch(const std::vector<GeneId>& ids, std::siz
   for (std::size_t k = first; k < end; ++k) {
     core::checkpoint();
     const Gene& gene = genes.emplace_back(read(ids[k]));
-    needs_whole |= narrow > 0 && kernels::likely_rank(core::to_dense(gene.features), gene.kernel) > 2 * narrow;
+    needs_whole |=
+        narrow > 0 && kernels::likely_rank(core::to_dense(gene.features), gene.kernel) > 2 * narrow;
   }
   if (needs_whole) {
-    kernels::require_whole_kernels(samples_, double(ids.size() - first) + 2.0 * core::thread_count());
+    kernels::require_whole_kernels(samples_,
+                                   double(ids.size() - first) + 2.0 * core::thread_count());
   }
   return genes;
 }
@@ -147,8 +149,8 @@ ScanLayer layer_of_columns(MatrixView features, std::vector<std::vector<Index>> 
                       {kernel.kind, kernel.width, kernel.degree, kernel.offset, {}}};
             for (Index j = 0; j < gene.features.cols; ++j) {
               for (Index i = 0; i < features.rows; ++i) {
- gene.features(i, j) = features(i, columns[j]);
-}
+                gene.features(i, j) = features(i, columns[j]);
+              }
               if (kernel.feature_weights.empty()) continue;
               gene.kernel.feature_weights.push_back(kernel.feature_weights[columns[j]]);
             }

@@ -28,8 +28,9 @@ Index Workload::resident_genes() const {
 }
 
 double Workload::test_seconds() const {
-  const double overall = 4e-5 + squared(samples) * (5e-9 + 1.4e-11 * double(samples));
-  return test == ScanTest::overall ? overall : 6 * overall;
+  const auto side = static_cast<double>(samples);
+  if (test == ScanTest::composite) return 2.4e-4 + squared(samples) * (3e-8 + 1.6e-10 * side);
+  return 7e-5 + squared(samples) * (3e-9 + 1.2e-11 * side);
 }
 
 double Workload::tuple_seconds() const {
@@ -39,25 +40,33 @@ double Workload::tuple_seconds() const {
 }
 
 ScanCost Workload::cost(double genes, double tuples, const ScanOptions& options) const {
-  double hits = options.max_p * tuples, leaders = hits;
-  if (const auto top = static_cast<double>(options.top); top > 0 && hits > top) {
-    // A running best-of-`top` is entered this often by hits that come in random order.
-    leaders = top * (1 + std::log(hits / top));
-    hits = top;
-  }
-  constexpr double tested_for_a_hit = 4, tests_for_a_gene = 3, bytes_for_a_hit = 250;
-  const double tested = (is_screened ? std::min(tuples, tested_for_a_hit * leaders) : 0) +
-                        std::min(tuples, double(options.sample));
-  const Workload marginal{samples, layers, ScanTest::overall, 0, false};
-  const double seconds = tuples * tuple_seconds() + tested * test_seconds() +
-                         genes * tests_for_a_gene * marginal.test_seconds();
+  constexpr double tests_for_a_gene = 4, composite_tests_for_a_detail = 4, bytes_for_a_hit = 250;
+  // A screened hit costs its own test, and those of the near misses and of the hits that it
+  // pushes out of `top`. A binary outcome often needs a second test, with weights.
+  const double tests_for_a_hit = is_binary ? 2.5 : 1.8;
+  const Workload marginal{samples, layers, ScanTest::overall, 0, false, is_binary};
+  const Workload composite{samples, layers, ScanTest::composite, 0, false, is_binary};
+  const auto seconds = [&](double hits) {
+    const double tested = std::min(tuples, double(options.sample)) +
+                          (is_screened ? tests_for_a_hit * hits + 5 * double(permutations) : 0);
+    const double detailed = std::min(hits, double(options.details));
+    return slowdown * (tuples * tuple_seconds() + tested * test_seconds() +
+                       detailed * composite_tests_for_a_detail * composite.test_seconds() +
+                       genes * tests_for_a_gene * marginal.test_seconds());
+  };
+  const auto top = static_cast<double>(options.top);
+  const double by_chance = options.max_p * tuples;
+  const double hits = top > 0 ? std::min(by_chance, top) : by_chance;
+  // A running best-of-`top` is entered this often by hits that come in random order.
+  const double entries = by_chance > hits ? hits * (1 + std::log(by_chance / hits)) : hits;
+  const double most_entries = std::max(entries, std::min(tuples, top));
 
   const double resident = std::min(genes, double(layers * resident_genes()));
   // Kernels of many samples may be held as narrow factors, but never in the first tier.
   const bool may_be_narrow = !is_screened && kernels::useful_rank(samples) > 0;
   const double working = may_be_narrow ? memory_budget : (12 * resident + 48) * squared(samples);
   const double cached = std::min(memory_budget, 12 * genes * squared(samples));
-  return {tuples, slowdown * seconds,
+  return {tuples, seconds(entries), seconds(most_entries),
           std::max(working, cached) + genes * 40 * double(samples) + hits * bytes_for_a_hit};
 }
 

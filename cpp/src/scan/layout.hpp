@@ -17,6 +17,7 @@ struct Workload {
   Index permutations;
   /// Whether the first tier runs: the overall test of every combination of two or three layers.
   bool is_screened;
+  bool is_binary;
 
   /// The genes of one layer whose kernels are held at once.
   Index resident_genes() const;

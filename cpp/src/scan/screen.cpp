@@ -85,7 +85,7 @@ double Screen::least_log_p(const Tuple& tuple, int layers, double statistic) con
   // The products of the genes are left out, and can lower the leading eigenvalues a little.
   constexpr double margin = 0.95;
   return variance::NullLaw::least_log_p(reference_.method,
- log_ratio_tail(spectrum, statistic / margin));
+                                        log_ratio_tail(spectrum, statistic / margin));
 }
 
 }  // namespace omicsieve::scanning

@@ -91,7 +91,8 @@ LeadingPart leading_part(const QuadraticForm& form, Index rank) {
   Dense reduced = tridiagonal.diagonal.asDiagonal();
   reduced.diagonal(-1) = tridiagonal.off_diagonal;
   const core::Eigensystem system = core::eigensystem(std::move(reduced));
-  const Eigen::ArrayXd values = flattened_spectrum(system.values, rank, form.null().freedom()).values;
+  const Eigen::ArrayXd values =
+      flattened_spectrum(system.values, rank, form.null().freedom()).values;
   rank = values.size() - 1;
   const double rest = values[rank];
   const Dense scaled = system.vectors.rightCols(rank) *

@@ -91,6 +91,10 @@ Dense LowerTriangle::times(core::ConstDenseRef vectors) const {
     }
 #pragma GCC unroll 8
     for (Index j = 0; j < side; ++j) squares[top + j] += mirrored.col(j).sum();
+    // To the last bit, so that whole() changes no product.
+    for (Index j = top + 1; j < top + width; ++j) {
+      for (Index i = top; i < j; ++i) values_(i, j) = values_(j, i);
+    }
   }
   return squares.head(size_);
 }

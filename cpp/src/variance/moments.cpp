@@ -157,7 +157,9 @@ MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, do
 
 PatternAccumulator::PatternAccumulator(core::Vector diagonal, core::Vector spread,
                                        core::Vector row_norms)
-    : diagonal_(std::move(diagonal)), spread_(std::move(spread)), row_norms_(std::move(row_norms)) {}
+    : diagonal_(std::move(diagonal)),
+      spread_(std::move(spread)),
+      row_norms_(std::move(row_norms)) {}
 
 void PatternAccumulator::add(Index column, const double* matrix, const double* square) {
   const double* diagonal = diagonal_.data() + column;

@@ -25,7 +25,9 @@ MomentWeights spherical_weights(Index freedom);
 MomentWeights permutation_weights(core::ConstVectorRef scores, Index freedom, double mixing);
 
 /// The traces of A² and A³, which are among the sums.
-inline std::array<double, 2> traces_of(const PatternSums& sums) { return {sums[1] / 2, sums[5] / 8}; }
+inline std::array<double, 2> traces_of(const PatternSums& sums) {
+  return {sums[1] / 2, sums[5] / 8};
+}
 
 /// Adds up A's pattern sums from the lower triangles of A and A², a column at a time.
 class PatternAccumulator {

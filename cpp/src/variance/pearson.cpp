@@ -8,6 +8,16 @@ namespace omicsieve::variance {
 
 namespace {
 
+// By Stirling's series, since std::lgamma writes to a global that threads would race for.
+double log_gamma(double x) {
+  constexpr double log_root_two_pi = 0.91893853320467274178;
+  double passed = 1;
+  for (; x < 16; ++x) passed *= x;
+  const double y = 1 / (x * x);
+  const double series = 1.0 / 12 - y * (1.0 / 360 - y * (1.0 / 1260 - y * (1.0 / 1680 - y / 1188)));
+  return (x - 0.5) * std::log(x) - x + log_root_two_pi + series / x - std::log(passed);
+}
+
 // log Pr[Beta(a, b) < x], by the continued fraction of DLMF 8.17.22 and Lentz's recurrence.
 double log_beta_below(double a, double b, double x, bool mirrored = false) {
   if (x <= 0) return -std::numeric_limits<double>::infinity();
@@ -25,7 +35,7 @@ double log_beta_below(double a, double b, double x, bool mirrored = false) {
     fraction *= upper * lower;
     if (term % 2 && std::abs(upper * lower - 1) < 1e-13) break;
   }
-  const double log_beta = std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
+  const double log_beta = log_gamma(a) + log_gamma(b) - log_gamma(a + b);
   return std::min(0.0, a * std::log(x) + b * std::log1p(-x) - log_beta - std::log(a * fraction));
 }
 

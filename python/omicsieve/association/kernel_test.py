@@ -1,7 +1,7 @@
 """Kernel machine tests of one gene in each of several omics layers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,14 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.association import _native
+from omicsieve.association.inputs import align_outcome, in_fitted_order, named_blocks
 from omicsieve.association.kernels import Kernel, as_kernel, native_loss, native_method
 from omicsieve.association.new_samples import match_new_samples
-from omicsieve.association.reml import RemlFit, align_outcome, in_fitted_order, named_blocks
+from omicsieve.association.reml import RemlFit
 from omicsieve.association.square import aligned_square, fitted_columns, in_row_order
 from omicsieve.io.arguments import one_of
 from omicsieve.io.covariates import as_covariates
 from omicsieve.io.messages import count, examples
-from omicsieve.io.study import Study, impute
+from omicsieve.io.missing import impute
+from omicsieve.io.study import Study
 from omicsieve.runtime import control
 
 Array = NDArray[np.float64]
@@ -258,7 +260,7 @@ class KernelTest:
 
     def _finding(self, kind: str, component: int) -> Finding:
         statistic, log_p = self._run(kind, component)
-        status = "ok"
+        status = "tested"
         if math.isnan(log_p):
             reasons = [
                 f"{name} has {self.untestable[name]}"
@@ -273,7 +275,7 @@ class KernelTest:
 
 
 def _kernel_of_each(kernels: Any, names: list[str]) -> dict[str, Kernel]:
-    if kernels is None or isinstance(kernels, str | Kernel):
+    if isinstance(kernels, str) or not isinstance(kernels, Sized):
         return dict.fromkeys(names, as_kernel(kernels))
     if isinstance(kernels, Mapping):
         if unknown := [name for name in kernels if name not in names]:
@@ -321,5 +323,9 @@ def kernel_test(
     for name, kernel in chosen.items():
         if kernel.kind == "precomputed":
             tables[name] = in_row_order(tables[name], name)
-    options = {"method": native_method(method).name, "loss": loss, "kernels": chosen}
+    options = {
+        "method": native_method(method).name,
+        "loss": native_loss(loss).name,
+        "kernels": chosen,
+    }
     return KernelTest(align_outcome(y, tables, covariates), options, covariates, n_jobs)

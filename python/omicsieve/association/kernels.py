@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from omicsieve.association import _native
-from omicsieve.io.arguments import one_of
-from omicsieve.io.study import as_table
+from omicsieve.io.arguments import one_of, whole_number
+from omicsieve.io.arrays import as_table
 from omicsieve.runtime import control
 
 _KINDS = _native.KernelKind.__members__
@@ -49,17 +50,20 @@ class Kernel:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kind", one_of(self.kind, "kernel", _KINDS))
-        if self.width is not None and not self.width > 0:
+        if self.width is not None and not (isinstance(self.width, Real) and self.width > 0):
             raise ValueError(f"the kernel width must be positive, not {self.width!r}")
-        if self.degree != int(self.degree):
-            raise ValueError(f"the polynomial degree must be a whole number, not {self.degree!r}")
+        if self.width is not None and self.kind not in ("auto", "gaussian"):
+            raise ValueError(f"the {self.kind} kernel has no width; only the gaussian one does")
+        object.__setattr__(self, "degree", whole_number(self.degree, "the polynomial degree", 20))
+        if not isinstance(self.offset, Real):
+            raise ValueError(f"the polynomial offset must be a number, not {self.offset!r}")
         if self.weights is not None:
             object.__setattr__(self, "weights", tuple(map(float, self.weights)))
 
     def native(self) -> _native.Kernel:
         """The compiled form."""
         return _native.Kernel(
-            _KINDS[self.kind], self.width or 0.0, int(self.degree), self.offset, self.weights or ()
+            _KINDS[self.kind], self.width or 0.0, self.degree, self.offset, self.weights or ()
         )
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from omicsieve.association import _native
 from omicsieve.association.kernels import native_loss
 from omicsieve.association.square import in_row_order
+from omicsieve.io.arguments import whole_number
 from omicsieve.io.arrays import as_matrix
 from omicsieve.runtime import control
 
@@ -71,7 +72,7 @@ def kirwls(
         tol: Stop when the mean loss changes by less than this share of itself.
         max_iter: Or after this many updates.
     """
-    chosen = native_loss(loss)
+    chosen, max_iter = native_loss(loss), whole_number(max_iter, "max_iter", 10**9)
     matrix = as_matrix(in_row_order(K, "K"), "K")
     given = [] if constants is None else np.ravel(constants).tolist()
     fields = _native.kirwls(matrix.values, chosen, given, tol, max_iter, control())

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.io.arrays import as_matrix
-from omicsieve.io.covariates import Covariates, as_covariates
+from omicsieve.io.covariates import Covariates, as_covariates, design_like
 from omicsieve.io.messages import examples
 
 Array = NDArray[np.float64]
@@ -24,34 +24,6 @@ def _positions(wanted: pd.Index, held: pd.Index, name: str, what: str) -> Any:
     if (positions < 0).any():
         raise ValueError(f"{name} lacks {what}: {examples(wanted[positions < 0])}")
     return positions
-
-
-def _design(new: Covariates, fitted: Covariates, names: Sequence[str]) -> Array:
-    """The fitted design's columns: numbers as they are, and an indicator for each category."""
-    if new.samples is not None and fitted.samples is not None:
-        wanted, held = pd.Index(fitted.names), pd.Index(new.names)
-        order = np.arange(len(held))[_positions(wanted, held, "covariates", "columns")]
-    elif len(new.names) == len(fitted.names):
-        order = np.arange(len(new.names))
-    else:
-        raise ValueError(f"the fit has {len(fitted.names)} covariates, not {len(new.names)}")
-    columns = {}
-    for position, (name, source) in enumerate(zip(fitted.names, order, strict=True)):
-        values = new.values[:, source]
-        if np.isnan(values).any():
-            raise ValueError(f"covariate {name!r} has a missing value among the new samples")
-        if (position in fitted.levels) != (source in new.levels):
-            raise ValueError(
-                f"covariate {name!r} must hold labels or numbers, as it did in the fit"
-            )
-        if position not in fitted.levels:
-            columns[name] = values
-            continue
-        labels = np.array(new.levels[source])[values.astype(int)]
-        if unknown := sorted(set(labels) - set(fitted.levels[position])):
-            raise ValueError(f"covariate {name!r} has new categories: {examples(unknown)}")
-        columns |= {f"{name}={label}": labels == label for label in fitted.levels[position]}
-    return np.column_stack([columns[name] for name in names]).astype(np.float64)
 
 
 def match_new_samples(
@@ -96,7 +68,9 @@ def match_new_samples(
         return arrays, None, samples
     if new is None:
         raise ValueError(f"prediction needs the covariates {examples(fitted_covariates.names)}")
-    design = in_sample_order(
-        _design(new, fitted_covariates, covariate_names), new.samples, "covariates"
-    )
+    design = design_like(new, fitted_covariates, covariate_names)
+    if np.isnan(design).any():
+        incomplete = np.array(covariate_names)[np.isnan(design).any(axis=0)].tolist()
+        raise ValueError(f"covariate {examples(incomplete)} has a missing value in new samples")
+    design = in_sample_order(design, new.samples, "covariates")
     return arrays, design, samples

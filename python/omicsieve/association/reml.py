@@ -1,6 +1,6 @@
 """Variance components of several kernels, by restricted maximum likelihood."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,46 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.association import _native
+from omicsieve.association.inputs import align_outcome, in_fitted_order, named_blocks
 from omicsieve.association.new_samples import match_new_samples
 from omicsieve.association.square import aligned_square, cut_square, fitted_columns, in_row_order
+from omicsieve.io.arguments import whole_number
 from omicsieve.io.covariates import as_covariates
-from omicsieve.io.study import Study, align
+from omicsieve.io.study import Study
 from omicsieve.runtime import control
 
 Array = NDArray[np.float64]
-
-
-def named_blocks(blocks: Any, what: str) -> dict[str, Any]:
-    """Name one table, a sequence of tables or a mapping: ``view_1``, ``view_2`` and so on."""
-    if isinstance(blocks, Mapping):
-        named = {str(name): block for name, block in blocks.items()}
-    else:
-        several = isinstance(blocks, list | tuple) or getattr(blocks, "ndim", 0) == 3
-        named = {
-            f"{what}_{k + 1}": block for k, block in enumerate(blocks if several else [blocks])
-        }
-    if not named:
-        raise ValueError(f"at least one {what} is needed")
-    return named
-
-
-def in_fitted_order(blocks: Any, names: Sequence[str], what: str) -> dict[str, Any]:
-    """The tables of new samples, matched to the fitted ones by name or else by position."""
-    named = named_blocks(blocks, what)
-    if len(named) != len(names) or (isinstance(blocks, Mapping) and set(named) != set(names)):
-        raise ValueError(f"the fit needs one {what} for each of {list(names)}, not {list(named)}")
-    ordered = [named[name] for name in names] if isinstance(blocks, Mapping) else named.values()
-    return dict(zip(names, ordered, strict=True))
-
-
-def align_outcome(y: Any, tables: Mapping[str, Any], covariates: Any) -> Study:
-    """``align``, for the outcomes that the kernel machine takes."""
-    if "covariates" in tables:
-        raise ValueError("'covariates' is taken as a name: call that table something else")
-    study = align(y, tables, covariates)
-    if study.family == "survival":
-        raise ValueError("y must be continuous or binary: kernel tests take no survival outcome")
-    return study
 
 
 @dataclass(repr=False, eq=False)
@@ -205,6 +174,7 @@ def reml(
         max_iter: Or after this many steps.
         n_jobs: Threads. By default every core that the process may use.
     """
+    max_iter = whole_number(max_iter, "max_iter", 10**9)
     named = named_blocks(kernel_matrices, "kernel")
     squares = {name: in_row_order(block, name) for name, block in named.items()}
     first = next(iter(squares))

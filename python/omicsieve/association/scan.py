@@ -11,8 +11,8 @@ import numpy as np
 
 from omicsieve import storage
 from omicsieve.association import scan_tables
+from omicsieve.association.aligned_layers import align_layers
 from omicsieve.association.kernels import native_method
-from omicsieve.association.layer import align_layers
 from omicsieve.association.scan_job import Arrays, ScanJob, ScanSettings, TileMaker
 from omicsieve.association.scan_result import ScanResult
 from omicsieve.association.scan_store import TileStore
@@ -110,7 +110,7 @@ def scan(
         workers = cluster_workers(client, job, n_jobs)
     folder = None if out is None else Path(out).expanduser()
     store = None if folder is None else TileStore(folder, job.identity(), overwrite)
-    _announce(maker, threads)
+    _announce(maker, settings.top, threads)
     with workers as running:
         genes, found = run_tiles(maker, running, store, n_jobs)
 
@@ -128,17 +128,27 @@ def _probability(max_p: Any) -> float:
     return float(max_p)
 
 
-def _announce(maker: TileMaker, threads: int) -> None:
-    tests, core_seconds, memory = maker.scanner.cost()
-    seconds = core_seconds / threads
+def _duration(seconds: float) -> str:
     units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
     unit = next((name for name, length in units.items() if seconds >= 2 * length), "second")
+    return count(max(1, round(seconds / units[unit])), unit)
+
+
+def _announce(maker: TileMaker, top: int | None, threads: int) -> None:
+    tests, core_seconds, strong_core_seconds, memory = maker.scanner.cost()
+    seconds, strong_seconds = core_seconds / threads, strong_core_seconds / threads
+    proviso = ""
+    if top is None:
+        proviso = " (more if many are hits)"
+    elif strong_seconds > 1.5 * max(seconds, 1):
+        proviso = f" ({_duration(strong_seconds)} if the signal is strong)"
     _logger.log(
-        logging.WARNING if seconds > _LONG_RUN_SECONDS else logging.INFO,
-        "Scanning %s: about %s on %s (more if many are hits), and %.1f GB of memory.",
+        logging.WARNING if strong_seconds > _LONG_RUN_SECONDS else logging.INFO,
+        "Scanning %s: about %s on %s%s, and %.1f GB of memory.",
         count(round(tests), "test"),
-        count(max(1, round(seconds / units[unit])), unit),
+        _duration(seconds),
         count(threads, "thread"),
+        proviso,
         max(0.1, memory / 1e9),
     )
 

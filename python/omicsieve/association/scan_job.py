@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omicsieve.association import _native
+from omicsieve.association.aligned_layers import AlignedLayer
 from omicsieve.association.kernels import native_method
-from omicsieve.association.layer import AlignedLayer
 from omicsieve.runtime import Control
 
 Arrays: TypeAlias = dict[str, Any]

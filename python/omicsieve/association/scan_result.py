@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_UNITS = {1: "genes", 2: "pairs", 3: "triplets"}
+from omicsieve.io.messages import count
+
+_UNITS = {1: "gene", 2: "pair", 3: "triplet"}
 _SHOWN = 10
 
 
@@ -76,9 +78,10 @@ class ScanResult:
     def summary(self) -> str:
         """The counts, the first hits and the notes, as text."""
         hits = self.table.dropna(subset="p")
+        unit = "matched gene" if self.options.get("matched") else _UNITS[len(self.layers)]
         lines = [
             f"{self.options['test'].capitalize()} test ({self.options['method']}) of "
-            f"{self.n_tests:,} {_UNITS[len(self.layers)]} in {self.n_samples:,} samples",
+            f"{count(self.n_tests, unit)} in {self.n_samples:,} samples",
             f"{'The best ' if self.truncated else ''}{len(hits):,} with "
             f"p <= {self.options['max_p']:g}; {(hits['p_bonferroni'] <= 0.05).sum():,} pass "
             f"Bonferroni and {(hits['p_bh'] <= 0.05).sum():,} pass Benjamini-Hochberg at 0.05",

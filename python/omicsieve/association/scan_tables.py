@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from omicsieve.association.layer import AlignedLayer
+from omicsieve.association.aligned_layers import AlignedLayer
 from omicsieve.association.scan_job import Arrays, ScanJob
 
 Floats = NDArray[np.float64]
@@ -72,18 +72,15 @@ def _firsts(job: ScanJob) -> NDArray[np.int64]:
     return np.cumsum([0, *(len(layer.genes) for layer in job.layers)])
 
 
-def _gene_labels(job: ScanJob) -> dict[str, Any]:
-    first, *others = (layer.genes for layer in job.layers)
-    return {
-        "layer": np.repeat(np.arange(1, len(job.layers) + 1), np.diff(_firsts(job))),
-        "gene": first.append(others),
-    }
+def _layer_numbers(job: ScanJob) -> NDArray[np.int64]:
+    """Of every gene, counted from 1."""
+    return np.repeat(np.arange(1, len(job.layers) + 1), np.diff(_firsts(job)))
 
 
 def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
     """Each testable gene alone and among the hits, the strongest first."""
-    firsts, labels = _firsts(job), _gene_labels(job)
-    total, layer = firsts[-1], labels["layer"] - 1
+    firsts, layer = _firsts(job), _layer_numbers(job) - 1
+    total = firsts[-1]
     testable, marginal = genes["untestable"] == "", genes["marginal_log_p"]
     if job.tuples is None:
         sizes = np.bincount(layer[testable], minlength=len(job.layers))
@@ -97,7 +94,10 @@ def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
     np.fmin.at(best, members, np.repeat(found["log_p"], len(job.layers)))
     # Such a gene makes a hit of most of its tuples, whatever its partners are.
     is_hit_alone = marginal <= np.log(min(job.settings.max_p, 0.05 / total))
-    columns = labels | {
+    first, *others = (each.genes for each in job.layers)
+    columns = {
+        "layer": layer + 1,
+        "gene": first.append(others),
         "position": np.arange(total) - firsts[layer],
         **{name: genes[name] for name in ("features", "kernel", "downweighted")},
         **_p_columns(marginal, "marginal_"),
@@ -113,22 +113,19 @@ def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
 
 def untestable_table(job: ScanJob, genes: Arrays, featureless: list[pd.Index]) -> pd.DataFrame:
     """The genes that were left out. ``featureless`` are each layer's that the job never had."""
-    labels, left_out = _gene_labels(job), genes["untestable"] != ""
-    rows = list(
-        zip(
-            labels["layer"][left_out].tolist(),
-            labels["gene"][left_out],
-            genes["untestable"][left_out].tolist(),
-            strict=True,
-        )
-    )
-    rows += [(k, gene, "no feature") for k, names in enumerate(featureless, 1) for gene in names]
-    return pd.DataFrame(sorted(rows, key=lambda row: row[0]), columns=["layer", "gene", "reason"])
+    rows = []
+    each_layer = zip(job.layers, _firsts(job), featureless, strict=False)
+    for number, (layer, first, empty) in enumerate(each_layer, 1):
+        reasons = genes["untestable"][first : first + len(layer.genes)]
+        rows += [(number, layer.genes[k], str(reasons[k])) for k in np.flatnonzero(reasons != "")]
+        rows += [(number, gene, "no feature") for gene in empty]
+    values = rows or np.empty((0, 3), object)
+    return pd.DataFrame(values, columns=["layer", "gene", "reason"])
 
 
 def weights_table(job: ScanJob, genes: Arrays, found: Arrays, samples: pd.Index) -> pd.DataFrame:
     """Each sample's weight in the outcome, and how often each layer down-weights it."""
-    layer = _gene_labels(job)["layer"]
+    layer = _layer_numbers(job)
     layer_of_entry = np.repeat(layer, genes["downweighted"])
     columns = {"outcome_weight": found["outcome_weights"]}
     for number in range(1, len(job.layers) + 1):

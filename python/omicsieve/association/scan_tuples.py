@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from omicsieve.association.layer import AlignedLayer
+from omicsieve.association.aligned_layers import AlignedLayer
 from omicsieve.io.messages import count, examples
 from omicsieve.io.samples import id_text
 
