@@ -125,15 +125,17 @@ def _symmetric(ends: Positions, weights: Floats, size: int) -> Sparse:
     """Keep one edge a pair: the largest in size and, of two opposite ones, the positive."""
     from scipy import sparse
 
-    entries = (ends.astype(np.int64) * size + ends[::-1]).ravel()
-    order = np.argsort(entries)
-    entries, weights = entries[order], np.concatenate([weights, weights])[order]
-    if (repeats := entries[1:] == entries[:-1]).any():
+    pairs = np.minimum(*ends).astype(np.int64) * size + np.maximum(*ends)
+    order = np.argsort(pairs)
+    pairs, weights = pairs[order], weights[order]
+    if (repeats := pairs[1:] == pairs[:-1]).any():
         starts = np.flatnonzero(np.concatenate([[True], ~repeats]))
         high, low = np.maximum.reduceat(weights, starts), np.minimum.reduceat(weights, starts)
-        entries, weights = entries[starts], np.where(high + low < 0, low, high)
-    row_starts = np.searchsorted(entries, np.arange(size + 1) * size)
-    return sparse.csr_array((weights, entries % size, row_starts), shape=(size, size))
+        pairs, weights = pairs[starts], np.where(high + low < 0, low, high)
+    rows, columns = np.divmod(pairs, size)
+    # In this order each row comes out sorted.
+    both_ways = (np.concatenate([columns, rows]), np.concatenate([rows, columns]))
+    return sparse.csr_array((np.concatenate([weights, weights]), both_ways), shape=(size, size))
 
 
 def _locate(labels: list[Any], genes: pd.Index) -> tuple[Positions, list[int]]:
