@@ -12,7 +12,7 @@ from bench.speed.harness import duration
 from bench.studies.common import print_table
 
 Job = Callable[..., object]
-SECONDS_A_ROW = 4
+SECONDS_A_ROW = 12
 LEAST_PAIRS = 3
 
 

@@ -157,6 +157,19 @@ def test_the_automatic_l1_goes_as_deep_as_the_signal_needs():
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+def test_paths_walked_in_stages_score_as_whole_ones_do(family):
+    X, adjacency, y, event = random_study(6, 150, 12, family)
+    data = X[:, 1:], outcome(y, event), X[:, :1]
+    options = {"network": adjacency[1:, 1:], "cv": 4, "tol": 1e-4}
+    staged, threaded = (osv.GraceCV(n_jobs=jobs, **options).fit(*data) for jobs in (1, 2))
+    assert len(staged.l1_path_) > 20
+    assert staged.cv_results_.equals(threaded.cv_results_)
+    whole = osv.GraceCV(staged.l1_path_, **options).fit(*data)
+    np.testing.assert_allclose(staged.cv_results_, whole.cv_results_, rtol=1e-3)
+    np.testing.assert_allclose(staged.coef_path_, whole.coef_path_, atol=1e-3)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
 def test_constant_and_nearly_constant_genes_do_no_harm(family):
     X, _, y, event = random_study(4, 40, 8, family)
     X[:, 6], X[:, 7], X[3, 0] = 0.1, np.arange(40) == 5, np.nan
@@ -200,6 +213,7 @@ def test_pipelines_searches_and_pickles_keep_gene_names():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"rng": -1}, "rng must be"),
         ({"grid": "wide"}, "grid must be one of"),
         ({"cv": 1}, "cannot split 20 samples into 1 folds"),
         ({"cv": [0, 1]}, "a fold label for each of the 20 samples"),

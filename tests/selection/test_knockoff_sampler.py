@@ -126,3 +126,12 @@ def test_the_diagnostic_tells_a_wrong_model_from_a_right_one():
         99 * (squares.sum(axis=0) - 1) / 149 - 1, rel=1e-3
     )
     assert "too high" in wrong.summary()
+
+
+def test_a_dense_model_past_the_blocking_limits_has_the_same_bits_on_any_thread_count():
+    X = np.random.default_rng(8).standard_normal((30, 1540))
+    X += X[:, :1]
+    one, two = (
+        osv.GaussianKnockoffs("ledoit_wolf", n_jobs=jobs).fit_transform(X) for jobs in (1, 2)
+    )
+    np.testing.assert_array_equal(one, two)

@@ -100,3 +100,10 @@ def test_bad_networks_are_named(network, message):
 def test_edges_need_an_order_of_genes():
     with pytest.raises(ValueError, match="genes="):
         osv.laplacian(EDGES)
+
+
+@pytest.mark.parametrize("genes", [[0, 1, 2, 3, 4], [4, 0, 3, 1], [3, 4, 2, 1, 0]])
+def test_a_part_of_a_network_follows_the_order_of_its_genes(genes):
+    part = match_network(EDGES, GENES).among(np.array(genes)).adjacency
+    np.testing.assert_array_equal(part.toarray(), ADJACENCY[np.ix_(genes, genes)])
+    assert part.has_sorted_indices

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <optional>
@@ -73,14 +72,6 @@ void poll(Call& call) {
   if (call.control.cancel && call.control.cancel()) throw Cancelled();
   call.next_poll = Clock::now() + kPollInterval;
 }
-
-/// glibc hands freed memory back to the system until it has seen one large block freed, and the
-/// page faults then cost more than the arithmetic on a small matrix. This shows it one, untouched.
-[[maybe_unused]] const bool heap_is_kept = [] {
-  void* volatile block = std::malloc(30 << 20);
-  std::free(block);
-  return true;
-}();
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <string>
@@ -71,6 +72,14 @@ double memory_limit() {
   }
   return bytes;
 }
+
+/// glibc hands freed memory back to the system until it has seen one large block freed, and the
+/// page faults then cost more than the arithmetic on a small matrix. This shows it one, untouched.
+[[maybe_unused]] const bool heap_is_kept = [] {
+  void* volatile block = std::malloc(30 << 20);
+  std::free(block);
+  return true;
+}();
 
 }  // namespace
 

@@ -39,7 +39,7 @@ Block make_block(std::vector<Index> genes, Dense correlation) {
   return {std::move(genes), std::move(correlation), std::move(precision)};
 }
 
-/// Estimating it and solving for its s hold about eight such matrices at once.
+/// Estimating it and solving for its s hold four such matrices at once, or eight with groups.
 void require_block(Index size) {
   core::require_memory(64 * std::pow(size, 2),
                        "a dense covariance of " + std::to_string(size) + " genes");

@@ -6,8 +6,8 @@
 namespace omicsieve::knockoffs {
 
 Shape shape_of(core::ConstVectorRef centred) {
-  constexpr double kClear =
-      20;  // Of Jarque and Bera's statistic, about χ² on 2 degrees of freedom.
+  // Of Jarque and Bera's statistic, about χ² on 2 degrees of freedom.
+  constexpr double kClear = 20;
   const double count = centred.size(), variance = centred.squaredNorm() / count;
   if (variance == 0) return {};
   const double skewness = centred.array().cube().mean() / (variance * std::sqrt(variance));

@@ -19,8 +19,8 @@ constexpr double kSparseRidge = 0.01;
 constexpr double kCoherentRidge = 0.13;
 constexpr double kSmoothGraph = 0.3;
 constexpr double kUnguidedWeight = 3;
-constexpr double kHalvingScore =
-    4;  // A coefficient of this many standard errors halves its penalty.
+// A coefficient of this many standard errors halves its penalty.
+constexpr double kHalvingScore = 4;
 constexpr int kRefits = 3;
 
 /// 0 up to `from`, 1 from `to` on, and linear between.

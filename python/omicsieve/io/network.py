@@ -41,7 +41,7 @@ def _from_frame(frame: pd.DataFrame, notes: list[str]) -> Edges:
 def _complete(edges: Edges, name: str) -> NDArray[np.bool_]:
     """Which edges name both genes. It notes the others, and checks the weights."""
     complete = ~(pd.isna(edges.gene_a) | pd.isna(edges.gene_b))
-    if left_out := np.count_nonzero(~complete):
+    if left_out := int(np.count_nonzero(~complete)):
         edges.notes.append(f"Left out {count(left_out, 'edge')} of {name} with a missing gene.")
     if len(wrong := np.flatnonzero(complete & ~np.isfinite(edges.weight))):
         gene_a, gene_b, weight = (values[wrong[0]] for values in edges[:3])
