@@ -14,7 +14,8 @@ from omicsieve.io.study import align
 from omicsieve.runtime import control
 from omicsieve.selection.aggregation import quantile_p_values
 from omicsieve.selection.draws import Drawer, Outcome
-from omicsieve.selection.grace import PAPER_GRID, Floats
+from omicsieve.selection.grace import PAPER_GRID
+from omicsieve.selection.inputs import Floats
 from omicsieve.selection.model import model_options
 from omicsieve.selection.settings import settle
 from omicsieve.simulate import SelectionData, modified_fdp, paper_design, power, wrong_network

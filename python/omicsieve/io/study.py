@@ -10,14 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .arguments import one_of
-from .arrays import TableLike, as_matrix, as_table
+from .arrays import TableLike, as_matrix
 from .covariates import as_covariates, check_rank, design_matrix
 from .messages import count, notes_of
-from .missing import impute
 from .outcomes import Family, Vector, check_outcome, check_survival, code_column
 from .samples import Rows, SampleMatch, match_samples
-
-__all__ = ["Study", "TableLike", "align", "as_table", "impute"]
 
 MIN_SAMPLES = 5  # and one more for each covariate column
 
