@@ -21,7 +21,7 @@ EFFECTS = {
 
 
 def subgroup(rng: np.random.Generator) -> Triplet:
-    """15% of the samples lie 6 scaled MADs (6 SD) out in the transcript; their y is higher by 2 SD."""
+    """15% of the samples lie 6 scaled MADs (6 SD) out in the transcript, and 2 SD higher in y."""
     data = omics_triplet(SAMPLES, rng=rng)
     members = np.arange(SAMPLES) < 0.15 * SAMPLES
     data.views[2][members] += 6

@@ -247,7 +247,7 @@ void TileRunner::run_screened(const Tile& tile, Leaders& leaders, std::vector<do
   for (std::size_t k = 0; k < tile.blocks.size(); ++k) {
     for (const GeneId gene : tile.blocks[k]) grams[absent + k].push_back(&store[gene].kernel.gram);
   }
-  FirstTier first_tier(grams, tester.null().size(), variance::layer_weight(options.method));
+  FirstTier first_tier(grams, tester.null().size(), tester.null().layer_weight);
   const auto search = [&](const Vector& scores, Leaders& found) {
     sift(tile, first_tier.statistics(score_matrix(screen.reference(), scores)), scores, found);
   };

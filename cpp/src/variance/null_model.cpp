@@ -59,26 +59,37 @@ double ramp(double value, double from, double to) {
   return std::clamp((value - from) / (to - from), 0.0, 1.0);
 }
 
-// Hampel's breaks for the positive residuals, all in robust standard deviations. Products of genes
-// give an outcome a few extreme values that are signal. So the breaks close in only as far values
-// take over its variance, only on a side that has its part of them, and to just below them.
+ArrayXd far_values(const ArrayXd& residuals) { return (residuals.abs() > 4).select(residuals, 0); }
+
+// From 0 to 1, as far values take over the variance. Residuals are in robust standard deviations.
+double far_dominance(const ArrayXd& residuals) {
+  return ramp(far_values(residuals).square().sum() / residuals.square().sum(), 0.28, 0.5);
+}
+
+// Hampel's breaks for the positive residuals. Products of genes give an outcome a few extreme
+// values that are signal. So the breaks close in only as far values dominate, only on a side that
+// has its part of them, and to just below them.
 std::array<double, 3> hampel_breaks(const ArrayXd& residuals) {
   std::array<double, 3> breaks{4.5, 6.75, 10};
-  const ArrayXd far = (residuals.abs() > 4).select(residuals, 0);
-  const double far_squares = far.square().sum();
-  if (far_squares == 0) return breaks;
-  const double harm = ramp(far_squares / residuals.square().sum(), 0.28, 0.5) *
-                      ramp(far.max(0).square().sum() / far_squares, 0.05, 0.2);
+  const ArrayXd far = far_values(residuals);
+  if ((far == 0).all()) return breaks;
+  const double closing =
+      far_dominance(residuals) * ramp(far.max(0).square().sum() / far.square().sum(), 0.05, 0.2);
   const double typical = std::clamp(far.abs().sum() / double((far != 0).count()), 5.0, 6.5);
   constexpr std::array<double, 3> closest{0.6, 0.65, 0.78};
   for (std::size_t k = 0; k < breaks.size(); ++k) {
-    breaks[k] += harm * (closest[k] * typical - breaks[k]);
+    breaks[k] += closing * (closest[k] * typical - breaks[k]);
   }
   return breaks;
 }
 
-// Turns least-squares residuals into robust ones, and returns their weights.
-Vector fit_robustly(const Dense& basis, Vector& residuals) {
+// The robust test gives products more weight, to make up for the extreme outcomes that they cause
+// and that it does not trust; and more again where it trims hard.
+constexpr double robust_layer_weight = 1.25, trimmed_layer_weight = 1.55;
+
+// Turns least-squares residuals into robust ones, and sets the weights of samples and of layers.
+void fit_robustly(NullModel& null, Vector& residuals) {
+  const Dense& basis = null.basis;
   const auto samples = static_cast<double>(basis.rows());
   const double to_deviation = 1.4826 * std::sqrt(samples / (samples - double(basis.cols())));
   const double least_scale = 1e-12 * residuals.norm();
@@ -90,6 +101,8 @@ Vector fit_robustly(const Dense& basis, Vector& residuals) {
   });
 
   const double scale = scale_of(residuals);
+  null.layer_weight +=
+      (trimmed_layer_weight - robust_layer_weight) * far_dominance(residuals / scale);
   kernels::LossFunction above{Loss::hampel, hampel_breaks(residuals / scale)};
   kernels::LossFunction below{Loss::hampel, hampel_breaks(-residuals / scale)};
   const auto weigh = [&](const ArrayXd& current) -> ArrayXd {
@@ -101,7 +114,7 @@ Vector fit_robustly(const Dense& basis, Vector& residuals) {
     above.loss = below.loss = Loss::huber;
   }
   refit(basis, residuals, weigh);
-  return weigh(residuals);
+  null.weights = weigh(residuals);
 }
 
 ArrayXd probabilities(double share, const ArrayXd& log_odds_ratios) {
@@ -190,12 +203,13 @@ NullModel fit_null_model(core::ConstVectorRef y, core::ConstDenseRef covariates,
 
   null.weights = Vector::Ones(samples);
   if (method == Method::robust) {
+    null.layer_weight = robust_layer_weight;
     const kernels::OrderStatistics order(y);
     if (order.levels() == 2) {
       fit_binary(null, (y.array() == order.highest()).cast<double>());
       return null;
     }
-    if (!order.is_coarse()) null.weights = fit_robustly(null.basis, residuals);
+    if (!order.is_coarse()) fit_robustly(null, residuals);
   }
 
   for (Index i = 0; i < samples; ++i) {

@@ -21,6 +21,9 @@ struct NullModel {
   core::Dense basis;
   /// Of unit length and orthogonal to `basis`.
   core::Vector scores;
+  /// The components sum to M = ∘(1 + cK) - 1 over the layers, so each further gene in a product
+  /// multiplies its weight by this c.
+  double layer_weight = 1;
   /// Whether a sample's similarity to itself counts. It does not for the robust test of a binary
   /// outcome, whose variance follows the covariates.
   bool uses_diagonal = true;

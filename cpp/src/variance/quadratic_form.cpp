@@ -64,7 +64,7 @@ bool QuadraticForm::gather_factors(const std::vector<const Gram*>& layers) {
     width += layer->values().cols();
   }
   const Index widest = kernels::useful_rank(null_.size());
-  const double scale = std::sqrt(layer_weight(null_.method));
+  const double scale = std::sqrt(null_.layer_weight);
   Dense factor(null_.size(), 0);
   for (const Gram* layer : layers) {
     if (width > widest) return false;
@@ -109,7 +109,7 @@ void QuadraticForm::gather_whole(const std::vector<const Gram*>& layers) {
                                             : &layer->values());
   }
 
-  const double weight = layer_weight(null_.method);
+  const double weight = null_.layer_weight;
   whole_ = LowerTriangle(size);
   for (Index j = 0; j < size; ++j) {
     if (j % 128 == 0) core::checkpoint();

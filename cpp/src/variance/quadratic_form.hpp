@@ -11,14 +11,10 @@
 
 namespace omicsieve::variance {
 
-/// The components sum to M = ∘(1 + cK) - 1 over the layers, so each further gene in a product
-/// multiplies its weight by this c. The robust test gives products a little more, to make up for
-/// the extreme outcomes that they cause and that it does not trust.
-inline double layer_weight(Method method) { return method == Method::robust ? 1.25 : 1; }
-
-/// A = P(M - μI)P, where P projects off the covariates and μ makes the trace zero. So s'As has
-/// mean zero under the null hypothesis. A test that does not use the diagonal first takes that of
-/// PMP from M, which keeps the mean at zero when the scores have unequal variances.
+/// A = P(M - μI)P for the sum M of the components, where P projects off the covariates and μ makes
+/// the trace zero. So s'As has mean zero under the null hypothesis. A test that does not use the
+/// diagonal first takes that of PMP from M, which keeps the mean at zero when the scores have
+/// unequal variances.
 class QuadraticForm {
  public:
   /// `layers` cover the samples that `null` keeps. `null` must outlive the form.

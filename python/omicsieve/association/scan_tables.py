@@ -13,13 +13,18 @@ from omicsieve.association.scan_job import Arrays, ScanJob
 Floats = NDArray[np.float64]
 
 
+def _frame(columns: dict[str, Any], index: pd.Index | None = None) -> pd.DataFrame:
+    """Of columns that nothing else holds."""
+    return pd.DataFrame(columns, index, copy=False)
+
+
 def _p_columns(log_p: Floats, prefix: str = "") -> dict[str, Floats]:
     return {f"{prefix}p": np.exp(log_p), f"{prefix}neg_log10_p": 0 - log_p / np.log(10)}
 
 
 def _gene_columns(layers: list[AlignedLayer], flat: NDArray[np.int64]) -> dict[str, Any]:
     tuples = flat.reshape(-1, len(layers))
-    return {f"gene_{k + 1}": layer.genes[tuples[:, k]] for k, layer in enumerate(layers)}
+    return {f"gene_{k + 1}": layer.genes.take(tuples[:, k]) for k, layer in enumerate(layers)}
 
 
 def hits_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
@@ -38,7 +43,7 @@ def hits_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
         beaten = np.searchsorted(np.sort(found["permuted_log_p"]), log_p * (1 - 1e-9), side="right")
         columns["p_familywise"] = (1 + beaten) / (1 + job.settings.permutations)
     blank = np.full(len(untestable) // layers, np.nan)
-    return pd.DataFrame(
+    return _frame(
         _gene_columns(job.layers, np.concatenate([found["tuples"], untestable]))
         | {name: np.concatenate([values, blank]) for name, values in columns.items()}
         | {"status": np.repeat(["tested", "untestable"], [len(log_p), len(blank)])}
@@ -50,7 +55,7 @@ def sample_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
     log_p = found["sample_log_p"]
     order = np.argsort(log_p, kind="stable")[: np.count_nonzero(~np.isnan(log_p))]
     tuples = found["sample_tuples"].reshape(-1, len(job.layers))[order]
-    return pd.DataFrame(_gene_columns(job.layers, tuples) | _p_columns(log_p[order]))
+    return _frame(_gene_columns(job.layers, tuples) | _p_columns(log_p[order]))
 
 
 def components_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
@@ -59,7 +64,7 @@ def components_table(job: ScanJob, found: Arrays) -> pd.DataFrame:
     products = (part for size in range(len(numbers)) for part in combinations(numbers, size + 1))
     names = ["noise", *map("x".join, products)]
     leading = found["tuples"][: len(found["variances"]) * len(job.layers)]
-    return pd.DataFrame(
+    return _frame(
         _gene_columns(job.layers, leading)
         | {f"{test}_p": np.exp(found[f"{test}_log_p"]) for test in ("overall", "composite")}
         | {f"variance_{name}": found["variances"][:, k] for k, name in enumerate(names)}
@@ -108,7 +113,7 @@ def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
     }
     order = np.lexsort((marginal, -hits, best))
     order = order[testable[order]]
-    return pd.DataFrame({name: values[order] for name, values in columns.items()})
+    return _frame({name: values[order] for name, values in columns.items()})
 
 
 def untestable_table(job: ScanJob, genes: Arrays, featureless: list[pd.Index]) -> pd.DataFrame:
@@ -132,4 +137,4 @@ def weights_table(job: ScanJob, genes: Arrays, found: Arrays, samples: pd.Index)
         entries = genes["downweighted_samples"][layer_of_entry == number]
         testable = int(np.count_nonzero(genes["untestable"][layer == number] == ""))
         columns[f"layer_{number}"] = np.bincount(entries, minlength=len(samples)) / max(testable, 1)
-    return pd.DataFrame(columns, index=samples)
+    return _frame(columns, samples)
