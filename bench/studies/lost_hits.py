@@ -1,7 +1,6 @@
 """Whether the scan's screens lose hits, against testing every triplet in full."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -11,27 +10,29 @@ from bench.studies.level import Cohort, read_cohorts
 from bench.studies.rare_events import Array
 from omicsieve.simulate import layer_effects, omics_views
 
-SAMPLES = 108
-GENES = 12  # in each layer
+# Genes in each layer, by the number of samples. From 250 samples the scan has one more screen.
+GENES = {108: 12, 300: 7}
 RANKS = (1, 10, 100, 300)
 
 
-def cohorts_of(data: Path | None, rng: np.random.Generator) -> Iterator[tuple[str, Cohort]]:
+def cohorts_of(
+    real: dict[str, Cohort], n: int, rng: np.random.Generator
+) -> Iterator[tuple[str, Cohort]]:
     """Outliers are in the first five samples."""
     snps, methylation, expression = map(
-        list, zip(*(omics_views(SAMPLES, rng=rng) for _ in range(GENES)), strict=True)
+        list, zip(*(omics_views(n, rng=rng) for _ in range(GENES[n])), strict=True)
     )
-    rare = [rng.binomial(2, rng.uniform(0.002, 0.02, 20), (SAMPLES, 20)) for _ in range(GENES)]
-    shift = 8 * (np.arange(SAMPLES) < 5)[:, None]
+    rare = [rng.binomial(2, rng.uniform(0.002, 0.02, 20), (n, 20)) for _ in range(GENES[n])]
+    shift = 8 * (np.arange(n) < 5)[:, None]
     yield "Rare variants", [rare, methylation, expression]
     yield (
         "Outliers",
         [snps, [gene + shift for gene in methylation], [gene + shift for gene in expression]],
     )
-    for name, cohort in read_cohorts(data).items() if data else ():
+    for name, cohort in real.items():
         if len(cohort) > 1:
-            samples = rng.permutation(len(cohort[0][0]))[:SAMPLES]
-            count = round(GENES ** (3 / len(cohort)))
+            samples = rng.permutation(len(cohort[0][0]))[:n]
+            count = round(GENES[n] ** (3 / len(cohort)))
             chosen = [rng.permutation(len(layer))[:count] for layer in cohort]
             yield (
                 name,
@@ -72,15 +73,14 @@ def lost_and_due(
 def main() -> None:
     arguments = parser(__doc__).parse_args()
     rng = np.random.default_rng(arguments.seed)
+    real = read_cohorts(arguments.data) if arguments.data else {}
 
-    def row(name: str, cohort: Cohort, adjusted: bool) -> list[object]:
+    def row(name: str, cohort: Cohort, n: int, adjusted: bool) -> list[object]:
         omics = np.hstack([np.hstack(layer) for layer in cohort])
         omics = (omics - omics.mean(axis=0)) / (omics.std(axis=0) + 1e-12)
-        covariates = (
-            np.linalg.svd(omics, False).U[:, :5] if adjusted else rng.normal(size=(SAMPLES, 2))
-        )
+        covariates = np.linalg.svd(omics, False).U[:, :5] if adjusted else rng.normal(size=(n, 2))
         y = layer_effects([layer[0] for layer in cohort], (rng.uniform(0.5, 2), 0.3))
-        y += rng.normal(size=SAMPLES) + 8 * (np.arange(SAMPLES) < 5) * (name == "Outliers")
+        y += rng.normal(size=n) + 8 * (np.arange(n) < 5) * (name == "Outliers")
         cases = (y > np.quantile(y, 0.8)).astype(float)
         runs = [(y, "robust"), (cases, "robust"), (y, "classical"), (y, "paper")]
         counts = (
@@ -88,13 +88,14 @@ def main() -> None:
             for outcome, method in runs
         )
         label = "5 principal components" if adjusted else "2 independent"
-        return [name, label, *(f"{lost} of {due:,}" for lost, due in counts)]
+        return [name, n, label, *(f"{lost} of {due:,}" for lost, due in counts)]
 
     print_table(
-        ["Data", "Covariates", "Robust", "Robust, 20% cases", "Classical", "Paper"],
+        ["Data", "n", "Covariates", "Robust", "Robust, 20% cases", "Classical", "Paper"],
         (
-            row(*named, adjusted)
-            for named in cohorts_of(arguments.data, rng)
+            row(*named, n, adjusted)
+            for n in GENES
+            for named in cohorts_of(real, n, rng)
             for adjusted in (False, True)
         ),
     )

@@ -104,4 +104,13 @@ core::DenseRef LowerTriangle::whole() {
   return values_.topLeftCorner(size_, size_);
 }
 
+core::DenseF LowerTriangle::in_single_precision() const {
+  core::DenseF copy(size_, size_);
+  for (Index j = 0; j < size_; ++j) {
+    copy.col(j).tail(size_ - j) = values_.col(j).segment(j, size_ - j).cast<float>();
+  }
+  core::mirror_lower(copy);
+  return copy;
+}
+
 }  // namespace omicsieve::variance

@@ -27,6 +27,8 @@ class LowerTriangle {
   core::Vector subtract(core::ConstDenseRef left, core::ConstDenseRef right);
   /// Fills in the upper triangle.
   core::DenseRef whole();
+  /// A copy of the whole matrix.
+  core::DenseF in_single_precision() const;
 
  private:
   core::Dense padded(core::ConstDenseRef vectors) const;

@@ -32,16 +32,18 @@ const Krylov& OverallTester::krylov(Index steps) {
   return *krylov_;
 }
 
-const std::optional<NullLaw>& OverallTester::law() {
-  if (form_.is_degenerate()) return law_;
-  // These come first, while the matrix is in the cache.
+NullLaw& OverallTester::exact_law() {
+  if (law_) return *law_;
+  if (!form_.is_costly_to_square()) return law_.emplace(form_.null(), form_.patterns());
   const Krylov& leading = krylov();
-  if (!law_) law_.emplace(form_.null(), form_.patterns());
-  law_->resolve(leading);
+  return law_.emplace(form_.null(), form_.patterns(leading.directions(), leading.images()));
+}
+
+const std::optional<NullLaw>& OverallTester::law() {
+  if (!form_.is_degenerate()) exact_law().resolve(krylov());
   return law_;
 }
 
-// The Krylov directions Q hold most of A, so AQQ'A stands in for A².
 double OverallTester::estimate(double value) {
   if (!estimated_law_) {
     estimated_law_.emplace(form_.null(), form_.estimated_patterns(krylov().images()));
@@ -63,8 +65,7 @@ bool OverallTester::is_surely_above(double value, double log_cut) {
     const double allowance = 0.1 + 0.06 * std::min(-log_cut, 30.0);
     if (estimate(value) - allowance > log_cut) return true;
   }
-  if (!law_) law_.emplace(null, form_.patterns());
-  return law_->is_surely_above(value, log_cut);
+  return exact_law().is_surely_above(value, log_cut);
 }
 
 // Permutation is right for genes that are unrelated to the covariates, however the variances

@@ -35,6 +35,8 @@ class OverallTester {
 
  private:
   const Krylov& krylov(Index steps = Krylov::most_steps);
+  /// Not yet resolved.
+  NullLaw& exact_law();
   /// log p to a few percent, without the work of squaring the form's matrix.
   double estimate(double value);
   bool is_surely_above(double value, double log_cut);

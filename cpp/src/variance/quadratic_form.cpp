@@ -12,6 +12,7 @@
 namespace omicsieve::variance {
 
 using core::Dense;
+using core::DenseF;
 using core::Op;
 using core::Vector;
 using kernels::Gram;
@@ -170,20 +171,39 @@ PatternSums QuadraticForm::patterns() {
   return sums.sums();
 }
 
-PatternSums QuadraticForm::estimated_patterns(core::ConstDenseRef factor) const {
+PatternSums QuadraticForm::split_patterns(core::ConstDenseRef images, const DenseF& rest) const {
   constexpr Index strip = 24;
   const Index size = null_.size();
   PatternAccumulator sums = accumulator();
   for (Index first = 0; first < size; first += strip) {
+    core::checkpoint();
     const Index count = std::min(strip, size - first);
-    Dense square = core::product(factor.bottomRows(size - first), Op::none,
-                                 factor.middleRows(first, count), Op::transpose);
-    square.diagonal() = row_norms_.segment(first, count);
-    for (Index j = 0; j < count; ++j) {
-      sums.add(first + j, whole_.from_diagonal(first + j), &square(j, j));
+    Dense square = core::product(images.bottomRows(size - first), Op::none,
+                                 images.middleRows(first, count), Op::transpose);
+    for (Index j = first; j < first + count; ++j) {
+      auto column = square.col(j - first).tail(size - j);
+      if (rest.size() > 0) column += rest.col(j).tail(size - j).cast<double>();
+      column[0] = row_norms_[j];
+      sums.add(j, whole_.from_diagonal(j), column.data());
     }
   }
   return sums.sums();
+}
+
+PatternSums QuadraticForm::estimated_patterns(core::ConstDenseRef images) const {
+  return split_patterns(images, {});
+}
+
+// A² = WW' + RR' for R = A - WQ'. The second term moves the sums by a few percent at most, so
+// single precision, which is twice as fast, leaves them good to about 1e-9.
+PatternSums QuadraticForm::patterns(core::ConstDenseRef directions,
+                                    core::ConstDenseRef images) const {
+  DenseF remainder = whole_.in_single_precision();
+  core::gemm(DenseF(images.cast<float>()), Op::none, DenseF(directions.cast<float>()),
+             Op::transpose, remainder, -1, 1);
+  DenseF rest(null_.size(), null_.size());
+  core::syrk(remainder, Op::none, rest);
+  return split_patterns(images, rest);
 }
 
 double QuadraticForm::exact_log_tail(double value) {

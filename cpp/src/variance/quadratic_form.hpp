@@ -36,8 +36,10 @@ class QuadraticForm {
   PatternSums patterns();
   /// Whether A² costs so much more than the rest of a test that an estimate should come first.
   bool is_costly_to_square() const { return whole_.size() >= 250; }
-  /// Only if so: the sums with FF' for A² off the diagonal.
-  PatternSums estimated_patterns(core::ConstDenseRef factor) const;
+  /// Only if so, from orthonormal directions Q that hold most of A, and W = AQ. The estimate takes
+  /// WW' for A² off the diagonal.
+  PatternSums estimated_patterns(core::ConstDenseRef images) const;
+  PatternSums patterns(core::ConstDenseRef directions, core::ConstDenseRef images) const;
 
   /// log Pr[s'As > value] for s uniform on the sphere, from the whole spectrum.
   double exact_log_tail(double value);
@@ -48,6 +50,8 @@ class QuadraticForm {
   /// W such that A = M + diag(shift) - WU' - UW', from MU and M's diagonal. Sets μ and the shift.
   core::Dense correction(core::Dense times_basis, const core::Vector& diagonal);
   PatternAccumulator accumulator() const;
+  /// With WW' + `rest` for A². `rest` may be empty.
+  PatternSums split_patterns(core::ConstDenseRef images, const core::DenseF& rest) const;
   bool is_factored() const { return whole_.size() == 0; }
 
   const NullModel& null_;
