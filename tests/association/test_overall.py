@@ -186,6 +186,7 @@ def test_level(options):
         ((0.35, 0, 0), "gaussian", 0.9),
         ((0.2, 0.35, 0.3), "gaussian", 0.9),
         ((0.35, 0, 0), "y_outliers", 5),
+        ((0.1, 0.5, 0.5), "y_outliers", 5),
     ],
 )
 def test_power_against_the_classical_test(effects, scenario, least_ratio):

@@ -187,6 +187,18 @@ def test_what_cannot_fit_is_refused_with_the_figures():
         osv.scan(rng.normal(size=20), [rng.normal(size=(20, 20_000))] * 3, max_p=0.05, top=None)
 
 
+def test_the_time_under_a_strong_signal_is_announced(caplog):
+    def stop(*_):
+        raise InterruptedError
+
+    values = np.random.default_rng(0).normal(size=(450, 30))
+    with caplog.at_level(logging.INFO, "omicsieve"), osv.progress(stop):
+        for top in (10_000, 10):
+            with pytest.raises(InterruptedError):
+                osv.scan(values[:, 0], [values] * 3, top=top, n_jobs=1)
+    assert ["if the signal is strong" in message for message in caplog.messages] == [True, False]
+
+
 def test_the_size_of_the_job_is_announced(study, caplog):
     seen = []
     with caplog.at_level(logging.INFO, "omicsieve"), osv.progress(lambda *step: seen.append(step)):

@@ -2,7 +2,7 @@
 //
 // The statistic is the sum of E₁∘E₂∘E₃∘S over pairs of samples, with E = 1 + cK for each gene and
 // S from the scores. With lower triangles laid out as vectors, that is the product of a matrix
-// with a row E₁∘E₂ for each pair of genes and one with a column E₃∘S for each third gene.
+// with a row E₁∘E₂∘S for each pair of genes and one with a column E₃ for each third gene.
 #pragma once
 
 #include <array>

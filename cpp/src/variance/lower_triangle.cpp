@@ -1,6 +1,7 @@
 #include "variance/lower_triangle.hpp"
 
 #include "core/dense.hpp"
+#include "core/parallel.hpp"
 
 namespace omicsieve::variance {
 
@@ -10,6 +11,7 @@ using core::Vector;
 namespace {
 
 constexpr Index side = LowerTriangle::width;
+constexpr Index columns_unchecked = 32 * side;
 using Stripe = Eigen::Array<double, side, 1>;
 using Square = Eigen::Array<double, side, side>;
 
@@ -57,6 +59,7 @@ Dense LowerTriangle::times(core::ConstDenseRef vectors) const {
   const Dense factors = padded(vectors);
   Dense products = Dense::Zero(rows, vectors.cols());
   for (Index top = 0; top < rows; top += width) {
+    if (top % columns_unchecked == 0) core::checkpoint();
     for (Index k = 0; k < vectors.cols(); ++k) {
       add_panel_product(&values_(top, top), rows, rows - top, &factors(top, k), &products(top, k));
     }
@@ -70,6 +73,7 @@ Dense LowerTriangle::times(core::ConstDenseRef vectors) const {
   const Dense down = padded(left), across = padded(right);
   Vector squares = Vector::Zero(rows);
   for (Index top = 0; top < rows; top += width) {
+    if (top % columns_unchecked == 0) core::checkpoint();
     Square mirrored = Square::Zero();
     for (Index row = top; row < rows; row += width) {
       Square block;

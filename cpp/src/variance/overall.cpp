@@ -59,8 +59,8 @@ bool OverallTester::is_surely_above(double value, double log_cut) {
     constexpr Index first_steps = 6, first_values = 3;
     const Spectrum rough =
         flattened_spectrum(krylov(first_steps).values(), first_values, null.freedom());
-    if (NullLaw::least_log_p(null.method, log_ratio_tail(rough, value)) - 0.5 > log_cut)
-      return true;
+    const double least = NullLaw::least_log_p(null.method, log_ratio_tail(rough, value));
+    if (least - 0.5 > log_cut) return true;
     // Over twice the most by which the estimate has been seen to be too high.
     const double allowance = 0.1 + 0.06 * std::min(-log_cut, 30.0);
     if (estimate(value) - allowance > log_cut) return true;

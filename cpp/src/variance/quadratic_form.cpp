@@ -194,8 +194,8 @@ PatternSums QuadraticForm::estimated_patterns(core::ConstDenseRef images) const 
   return split_patterns(images, {});
 }
 
-// A² = WW' + RR' for R = A - WQ'. The second term moves the sums by a few percent at most, so
-// single precision, which is twice as fast, leaves them good to about 1e-9.
+// A² = WW' + RR' for R = A - WQ'. The second term has little part in the sums, so taking it in
+// single precision, which is twice as fast, leaves log p good to about 1e-8.
 PatternSums QuadraticForm::patterns(core::ConstDenseRef directions,
                                     core::ConstDenseRef images) const {
   DenseF remainder = whole_.in_single_precision();
