@@ -110,6 +110,9 @@ def test_labels_are_kept_and_columns_matched():
         (lambda: osv.kirwls(np.tri(3)), "symmetric"),
         (lambda: osv.kirwls(1 - np.eye(3)), "semidefinite"),
         (lambda: osv.kirwls(np.eye(3), "hampel", constants=[3, 2, 1]), "rising"),
+        (lambda: osv.Kernel("gaussian", width="a"), "width must be positive"),
+        (lambda: osv.Kernel("linear", width=2), "has no width"),
+        (lambda: osv.kirwls(np.eye(3), max_iter=0.5), "max_iter"),
     ],
 )
 def test_bad_input(call, message):

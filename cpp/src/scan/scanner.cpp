@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -37,6 +36,12 @@ const ScanOptions& checked(const ScanOptions& options) {
   return options;
 }
 
+// Work on a tuple whose genes are loaded.
+struct Chore {
+  Tuple tuple;
+  std::function<void()> work;
+};
+
 }  // namespace
 
 struct Scanner::State {
@@ -68,11 +73,11 @@ struct Scanner::State {
   TupleTests to_public(const std::vector<Hit>& hits) const;
   ScanHits report(const Leaders& found, std::vector<double> least_permuted) const;
   Layout make_layout();
-  /// Calls test(k) for each tuple, with its genes loaded.
-  void for_each_loaded(GeneStore& source, const std::vector<Tuple>& tuples,
-                       const std::function<void(Index)>& test) const;
-  TupleTests test_sample();
-  HitDetails detail(const std::vector<Hit>& hits);
+  void carry_out(const std::vector<Chore>& chores, GeneStore& source) const;
+  // Both size their result, and add the chores that will fill it.
+  void draw_sample(TupleTests& sample, std::vector<Chore>& chores);
+  void detail(const std::vector<Hit>& hits, const GeneStore& uncut, HitDetails& details,
+              std::vector<Chore>& chores) const;
 
   const ScanOptions options;
   const Tester tester;
@@ -148,22 +153,23 @@ Layout Scanner::State::make_layout() {
   return Layout::grid(std::move(layers), workload);
 }
 
-void Scanner::State::for_each_loaded(GeneStore& source, const std::vector<Tuple>& tuples,
-                                     const std::function<void(Index)>& test) const {
+void Scanner::State::carry_out(const std::vector<Chore>& chores, GeneStore& source) const {
+  std::vector<Tuple> tuples;
+  for (const Chore& chore : chores) tuples.push_back(chore.tuple);
   core::expect_work(static_cast<Index>(tuples.size()));
-  const Layout parts = Layout::list(tuples, workload);
+  const Layout parts = Layout::list(std::move(tuples), workload);
   for (Index part = 0, first = 0; part < parts.tiles(); ++part) {
     const Tile tile = parts.tile(part);
     source.load(tile.list);
     core::parallel_for(tile.size(), [&](Index k) {
-      test(first + k);
+      chores[first + k].work();
       core::report_work();
     });
     first += tile.size();
   }
 }
 
-TupleTests Scanner::State::test_sample() {
+void Scanner::State::draw_sample(TupleTests& sample, std::vector<Chore>& chores) {
   // Floyd's sampling without replacement, from genes in an order that the outcome has no part in.
   Tile whole = layout.whole();
   for (std::vector<GeneId>& block : whole.blocks) std::sort(block.begin(), block.end());
@@ -173,39 +179,39 @@ TupleTests Scanner::State::test_sample() {
        ++last) {
     if (!positions.insert(stream.below(last + 1)).second) positions.insert(last);
   }
-  std::vector<Tuple> tuples;
-  std::vector<Hit> tests;
+  sample.log_p.reserve(positions.size());
   for (const Index position : positions) {
-    tuples.push_back(whole[position]);
-    tests.push_back({genes[tuples.back()[0]].marginal_log_p, tuples.back()});
+    const Tuple tuple = whole[position];
+    append(tuple, sample.tuples);
+    double* log_p = &sample.log_p.emplace_back(genes[tuple[0]].marginal_log_p);
+    if (is_marginal()) continue;
+    chores.push_back({tuple, [this, tuple, log_p] { *log_p = runner().test(tuple, 0); }});
   }
-  if (!is_marginal()) {
-    for_each_loaded(store, tuples, [&](Index k) { tests[k].log_p = runner().test(tuples[k], 0); });
-  }
-  return to_public(tests);
 }
 
-HitDetails Scanner::State::detail(const std::vector<Hit>& hits) {
+void Scanner::State::detail(const std::vector<Hit>& hits, const GeneStore& uncut,
+                            HitDetails& details, std::vector<Chore>& chores) const {
   const Index count = std::min(options.details, static_cast<Index>(hits.size()));
   const Matrix blank(count, Index{1} << store.layers());
-  HitDetails details{std::vector<double>(count), std::vector<double>(count), blank, blank};
-  std::vector<Tuple> tuples;
-  for (Index k = 0; k < count; ++k) tuples.push_back(hits[k].tuple);
-  std::optional<GeneStore> rebuilt;
-  GeneStore& uncut = store.is_cut() ? rebuilt.emplace(store.uncut()) : store;
-  for_each_loaded(uncut, tuples, [&](Index k) {
-    const bool is_overall = options.test == ScanTest::overall;
-    details.overall_log_p[k] =
-        is_overall ? hits[k].log_p
-                   : tester.overall(uncut, tuples[k], store.layers())(tester.null().scores, 0);
-    details.composite_log_p[k] = is_overall ? tester.composite(uncut, tuples[k], 0) : hits[k].log_p;
-    const RemlFit fit = tester.components(uncut, tuples[k]);
-    for (Index component = 0; component < blank.cols; ++component) {
-      details.variances(k, component) = fit.components[component];
-      details.shares(k, component) = fit.shares[component];
-    }
-  });
-  return details;
+  details = {std::vector<double>(count), std::vector<double>(count), blank, blank};
+  for (Index k = 0; k < count; ++k) {
+    const Hit hit = hits[k];
+    const auto fit = [this, hit, k, &uncut, &details] {
+      const RemlFit fitted = tester.components(uncut, hit.tuple);
+      for (Index component = 0; component < details.shares.cols; ++component) {
+        details.variances(k, component) = fitted.components[component];
+        details.shares(k, component) = fitted.shares[component];
+      }
+    };
+    const auto other_test = [this, hit, k, &uncut, &details] {
+      const bool is_overall = options.test == ScanTest::overall;
+      details.overall_log_p[k] =
+          is_overall ? hit.log_p
+                     : tester.overall(uncut, hit.tuple, store.layers())(tester.null().scores, 0);
+      details.composite_log_p[k] = is_overall ? tester.composite(uncut, hit.tuple, 0) : hit.log_p;
+    };
+    chores.insert(chores.end(), {{hit.tuple, fit}, {hit.tuple, other_test}});
+  }
 }
 
 Scanner::Scanner(VectorView y, std::vector<ScanLayer> layers, MatrixView covariates,
@@ -318,8 +324,18 @@ ScanResult Scanner::finish(const Control& control) {
   result.hits.best = state.to_public(best);
   const Index tuples = state.listed.empty() ? size() : static_cast<Index>(state.listed.size());
   result.tests = tuples - result.hits.untestable_count;
-  result.sample = state.test_sample();
-  result.details = state.detail(best);
+
+  // The details are the longest chores, so they go first. They need every sample.
+  std::vector<Chore> chores;
+  if (state.store.is_cut()) {
+    GeneStore uncut = state.store.uncut();
+    state.detail(best, uncut, result.details, chores);
+    state.carry_out(std::exchange(chores, {}), uncut);
+  } else {
+    state.detail(best, state.store, result.details, chores);
+  }
+  state.draw_sample(result.sample, chores);
+  state.carry_out(chores, state.store);
   result.genes = state.genes;
   result.outcome_weights = core::to_values(state.tester.null().weights);
   return result;

@@ -1,7 +1,7 @@
 """Kernel machine tests of one gene in each of several omics layers."""
 
 import math
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -275,7 +275,7 @@ class KernelTest:
 
 
 def _kernel_of_each(kernels: Any, names: list[str]) -> dict[str, Kernel]:
-    if isinstance(kernels, str) or not isinstance(kernels, Sized):
+    if isinstance(kernels, str) or not isinstance(kernels, Collection):
         return dict.fromkeys(names, as_kernel(kernels))
     if isinstance(kernels, Mapping):
         if unknown := [name for name in kernels if name not in names]:

@@ -17,7 +17,7 @@ from omicsieve.runtime import Control
 Arrays: TypeAlias = dict[str, Any]
 Bar: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
 
-_KERNEL_NAMES = np.array(list(_native.KernelKind.__members__))
+_KERNEL_NAMES = {kind: name for name, kind in _native.KernelKind.__members__.items()}
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class TileMaker:
         downweighted = [gene.downweighted for gene in genes]
         return {
             "untestable": np.array([gene.untestable for gene in genes]),
-            "kernel": _KERNEL_NAMES[[int(gene.kernel) for gene in genes]],
+            "kernel": np.array([_KERNEL_NAMES[gene.kernel] for gene in genes]),
             "features": np.array([gene.features for gene in genes]),
             "marginal_log_p": np.array([gene.marginal_log_p for gene in genes]),
             "imputed": self._imputed[first : first + len(genes)].copy(),

@@ -122,7 +122,8 @@ def untestable_table(job: ScanJob, genes: Arrays, featureless: list[pd.Index]) -
     each_layer = zip(job.layers, _firsts(job), featureless, strict=False)
     for number, (layer, first, empty) in enumerate(each_layer, 1):
         reasons = genes["untestable"][first : first + len(layer.genes)]
-        rows += [(number, layer.genes[k], str(reasons[k])) for k in np.flatnonzero(reasons != "")]
+        left_out = np.flatnonzero(reasons != "").tolist()
+        rows += [(number, layer.genes[k], str(reasons[k])) for k in left_out]
         rows += [(number, gene, "no feature") for gene in empty]
     values = rows or np.empty((0, 3), object)
     return pd.DataFrame(values, columns=["layer", "gene", "reason"])
