@@ -174,6 +174,7 @@ int main() {
     test_products(n, 270);
     test_cholesky(n);
   }
+  test_cholesky(1500);  // Halved twice.
   for (const Index n : {1, 2, 9, 64, 210}) {
     const Dense square = normal(n, n);
     test_eigensystem(square + square.transpose());

@@ -156,9 +156,13 @@ struct Quarters {
   Block<T> first, above, below, second;
 };
 
+/// Factors a - update update'. The first half is factored while the second is still being updated,
+/// so that its serial steps leave no thread idle.
 template <class T>
-bool factor(Block<T> a) {
+bool factor(Block<T> a, const ConstBlock<T>& update) {
+  const bool updates = update.cols() > 0;
   if (a.rows() <= kInCache) {
+    if (updates) syrk_tiled<T>(update, Op::none, a, -1, 1);
     Strips<T> packed(a.rows(), a.rows());
     packed.load_lower(strided(a));
     if (!packed.factor()) return false;
@@ -166,12 +170,20 @@ bool factor(Block<T> a) {
     return true;
   }
   Quarters<T> parts(a);
-  if (!factor<T>(parts.first)) return false;
+  const ConstBlock<T> top = update.topRows(parts.first.rows());
+  const ConstBlock<T> bottom = update.bottomRows(parts.second.rows());
+  bool definite = false;
+  const auto update_rest = [&] {
+    parallel_columns(parts.above.rows(), parts.above.cols(),
+                     [&](Index col) { parts.above.col(col).setZero(); });
+    if (!updates) return;
+    gemm(bottom, Op::none, top, Op::transpose, parts.below, T(-1), T(1));
+    syrk_tiled<T>(bottom, Op::none, parts.second, -1, 1);
+  };
+  parallel_jobs({[&] { definite = factor<T>(parts.first, top); }, update_rest});
+  if (!definite) return false;
   solve<T>(parts.first, Side::right, Op::transpose, parts.below);
-  syrk_tiled<T>(parts.below, Op::none, parts.second, -1, 1);
-  parallel_columns(parts.above.rows(), parts.above.cols(),
-                   [&](Index col) { parts.above.col(col).setZero(); });
-  return factor<T>(parts.second);
+  return factor<T>(parts.second, parts.below);
 }
 
 template <class T>
@@ -204,8 +216,11 @@ template <class T>
 void invert_product(Block<T> lower) {
   if (lower.rows() <= kInCache) return inverse_transpose<T>(lower).gram(strided(lower), 1, 0, true);
   Quarters<T> parts(lower);
-  invert_corner(parts);
-  invert_product<T>(parts.first);
+  parallel_columns(parts.below.rows(), parts.below.cols(),
+                   [&](Index col) { parts.below.col(col) *= -1; });
+  solve<T>(parts.first, Side::right, Op::none, parts.below);
+  parallel_jobs({[&] { invert_product<T>(parts.first); },
+                 [&] { solve<T>(parts.second, Side::left, Op::none, parts.below); }});
   syrk_tiled<T>(parts.below, Op::transpose, parts.first, 1, 1);
   solve<T>(parts.second, Side::left, Op::transpose, parts.below);
   invert_product<T>(parts.second);
@@ -231,8 +246,8 @@ Dense gram(ConstDenseRef a, Op op) {
 void mirror_lower(DenseRef a) { mirror<double>(a); }
 void mirror_lower(DenseFRef a) { mirror<float>(a); }
 
-bool cholesky(DenseRef a) { return factor<double>(a); }
-bool cholesky(DenseFRef a) { return factor<float>(a); }
+bool cholesky(DenseRef a) { return factor<double>(a, a.leftCols(0)); }
+bool cholesky(DenseFRef a) { return factor<float>(a, a.leftCols(0)); }
 
 double log_determinant(ConstDenseRef lower) { return 2 * lower.diagonal().array().log().sum(); }
 
