@@ -10,10 +10,10 @@ using core::Vector;
 
 namespace {
 
-constexpr Index side = LowerTriangle::width;
-constexpr Index columns_unchecked = 32 * side;
-using Stripe = Eigen::Array<double, side, 1>;
-using Square = Eigen::Array<double, side, side>;
+constexpr Index panel_width = LowerTriangle::width;
+constexpr Index columns_unchecked = 32 * panel_width;
+using Stripe = Eigen::Array<double, panel_width, 1>;
+using Square = Eigen::Array<double, panel_width, panel_width>;
 
 EIGEN_ALWAYS_INLINE auto stripe_at(double* first) { return Eigen::Map<Stripe>(first); }
 EIGEN_ALWAYS_INLINE auto stripe_at(const double* first) { return Eigen::Map<const Stripe>(first); }
@@ -24,12 +24,12 @@ EIGEN_ALWAYS_INLINE auto stripe_at(const double* first) { return Eigen::Map<cons
   const Stripe top = stripe_at(vector);
   Square across;
 #pragma GCC unroll 8
-  for (Index j = 0; j < side; ++j) across.col(j) = stripe_at(panel + j * stride) * top;
-  for (Index row = side; row < height; row += side) {
+  for (Index j = 0; j < panel_width; ++j) across.col(j) = stripe_at(panel + j * stride) * top;
+  for (Index row = panel_width; row < height; row += panel_width) {
     const Stripe factors = stripe_at(vector + row);
     Stripe down = stripe_at(product + row);
 #pragma GCC unroll 8
-    for (Index j = 0; j < side; ++j) {
+    for (Index j = 0; j < panel_width; ++j) {
       const Stripe entries = stripe_at(panel + j * stride + row);
       across.col(j) += entries * factors;
       down += entries * top[j];
@@ -37,7 +37,7 @@ EIGEN_ALWAYS_INLINE auto stripe_at(const double* first) { return Eigen::Map<cons
     stripe_at(product + row) = down;
   }
 #pragma GCC unroll 8
-  for (Index j = 0; j < side; ++j) product[j] += across.col(j).sum();
+  for (Index j = 0; j < panel_width; ++j) product[j] += across.col(j).sum();
 }
 
 }  // namespace
@@ -78,15 +78,15 @@ Dense LowerTriangle::times(core::ConstDenseRef vectors) const {
     for (Index row = top; row < rows; row += width) {
       Square block;
 #pragma GCC unroll 8
-      for (Index j = 0; j < side; ++j) block.col(j) = stripe_at(&values_(row, top + j));
+      for (Index j = 0; j < panel_width; ++j) block.col(j) = stripe_at(&values_(row, top + j));
       for (Index k = 0; k < down.cols(); ++k) {
         const Stripe factors = stripe_at(&down(row, k));
 #pragma GCC unroll 8
-        for (Index j = 0; j < side; ++j) block.col(j) -= factors * across(top + j, k);
+        for (Index j = 0; j < panel_width; ++j) block.col(j) -= factors * across(top + j, k);
       }
       Stripe own = Stripe::Zero();
 #pragma GCC unroll 8
-      for (Index j = 0; j < side; ++j) {
+      for (Index j = 0; j < panel_width; ++j) {
         stripe_at(&values_(row, top + j)) = block.col(j);
         own += block.col(j).square();
         mirrored.col(j) += block.col(j).square();
@@ -94,7 +94,7 @@ Dense LowerTriangle::times(core::ConstDenseRef vectors) const {
       if (row > top) stripe_at(&squares[row]) += own;
     }
 #pragma GCC unroll 8
-    for (Index j = 0; j < side; ++j) squares[top + j] += mirrored.col(j).sum();
+    for (Index j = 0; j < panel_width; ++j) squares[top + j] += mirrored.col(j).sum();
     // To the last bit, so that whole() changes no product.
     for (Index j = top + 1; j < top + width; ++j) {
       for (Index i = top; i < j; ++i) values_(i, j) = values_(j, i);
