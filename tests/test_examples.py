@@ -53,7 +53,9 @@ def test_tutorial(after_demo, half, monkeypatch):
     assert Path("report.html").is_file()
 
 
-@pytest.mark.parametrize("page", ["../README", "selection", "grace", "kernel-tests", "scan"])
+@pytest.mark.parametrize(
+    "page", ["../README", "selection", "grace", "kernel-tests", "overall-test", "scan"]
+)
 def test_python_examples(page, tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
