@@ -9,7 +9,7 @@ from .. import _native
 from .numbers import parse_numbers
 from .sheet import Sheet
 
-_BLOCK_CELLS = 250_000
+_BLOCK_CELLS = 30_000  # few enough to stay in the cache
 
 
 @dataclass
