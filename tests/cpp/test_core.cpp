@@ -54,7 +54,7 @@ void test_cholesky(Index n) {
   CHECK(close(gram(lower, Op::none), a));
 
   for (const Op op : {Op::none, Op::transpose}) {
-    for (const Index count : {1, 37}) {
+    for (const Index count : {1, 37, 770}) {
       const Dense b = normal(n, count);
       Dense left = b, right = b.transpose();
       solve_triangular(lower_only(lower), Side::left, op, left);
@@ -65,16 +65,8 @@ void test_cholesky(Index n) {
   }
 
   const Dense probe = normal(n, 2);
-  Dense inverse = lower;
-  invert_triangular(inverse);
-  CHECK(close(times(inverse, times(lower, probe)), probe));
   invert_cholesky(lower);
   CHECK(close(times(lower, times(a, probe)), probe));
-
-  DenseF single = a.cast<float>();
-  CHECK(cholesky(single));
-  invert_cholesky(single);
-  CHECK(close(single.cast<double>(), lower, 1e-4));
 
   Dense indefinite = a;
   indefinite(n - 1, n - 1) = -1;
@@ -84,7 +76,8 @@ void test_cholesky(Index n) {
 void test_eigensystem(const Dense& a) {
   const Index n = a.rows();
   for (const Index count : {n, n / 3}) {
-    const Eigensystem found = leading_eigensystem(lower_only(a), count);
+    const Eigensystem found =
+        leading_eigensystem(lower_only(a), [&](const Vector&) { return count; });
     const Dense scaled = found.vectors * found.values.asDiagonal();
     CHECK((times(a, found.vectors) - scaled).norm() <= 1e-11 * a.norm());
     CHECK(close(gram(found.vectors, Op::transpose), Dense::Identity(count, count)));

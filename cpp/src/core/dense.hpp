@@ -33,24 +33,18 @@ void mirror_lower(DenseFRef a);
 /// Replaces a (its lower triangle is read) by L with a = LL' and a zero upper triangle.
 /// Returns false, leaving a undefined, if a is not positive definite.
 [[nodiscard]] bool cholesky(DenseRef a);
-[[nodiscard]] bool cholesky(DenseFRef a);
 
 /// log det(LL').
 double log_determinant(ConstDenseRef lower);
 
 /// b = op(L)⁻¹ b on the left, or b op(L)⁻¹ on the right, for a lower triangular L.
 void solve_triangular(ConstDenseRef lower, Side side, Op op, DenseRef b);
-void solve_triangular(ConstDenseFRef lower, Side side, Op op, DenseFRef b);
 
 /// b = (LL')⁻¹ b.
 void solve_cholesky(ConstDenseRef lower, DenseRef b);
 
-/// L = L⁻¹, for L as cholesky() leaves it.
-void invert_triangular(DenseRef lower);
-
 /// Replaces L, as cholesky() leaves it, by (LL')⁻¹, both triangles.
 void invert_cholesky(DenseRef lower);
-void invert_cholesky(DenseFRef lower);
 
 /// An orthonormal basis of a's columns, taken in order. A column whose part outside the earlier
 /// ones is at most `tolerance` times its length adds nothing.

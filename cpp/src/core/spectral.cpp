@@ -150,12 +150,11 @@ Eigensystem leading_by_inverse_iteration(const Tridiagonal& t, const Vector& val
   return result;
 }
 
-/// `values` holds all the eigenvalues, or none if they are not known yet.
-Eigensystem leading_vectors(const Reduction& reduction, Index count, Vector values) {
+/// `values` holds all the eigenvalues, and is read only if under half of the vectors are wanted.
+Eigensystem leading_vectors(const Reduction& reduction, Index count, const Vector& values) {
   const Index n = reduction.reflectors.rows();
   Eigensystem result;
   if (2 * count < n) {
-    if (values.size() == 0) values = eigenvalues(reduction.tridiagonal);
     result = leading_by_inverse_iteration(reduction.tridiagonal, values.tail(count));
   } else {
     const Eigensystem all = diagonalize(reduction.tridiagonal, Eigen::ComputeEigenvectors);
@@ -183,10 +182,6 @@ Vector eigenvalues(const Tridiagonal& tridiagonal) {
 
 Vector eigenvalues(Dense symmetric) { return eigenvalues(tridiagonalize(std::move(symmetric))); }
 
-Eigensystem leading_eigensystem(Dense symmetric, Index count) {
-  return leading_vectors(reduce(std::move(symmetric)), count, {});
-}
-
 Eigensystem leading_eigensystem(Dense symmetric,
                                 const std::function<Index(const Vector&)>& choose_count) {
   const Reduction reduction = reduce(std::move(symmetric));
@@ -196,7 +191,7 @@ Eigensystem leading_eigensystem(Dense symmetric,
 
 Eigensystem eigensystem(Dense symmetric) {
   const Index n = symmetric.rows();
-  return leading_eigensystem(std::move(symmetric), n);
+  return leading_vectors(reduce(std::move(symmetric)), n, {});
 }
 
 }  // namespace omicsieve::core

@@ -24,9 +24,8 @@ struct Eigensystem {
   Dense vectors;  ///< A column for each value.
 };
 
-/// The `count` largest eigenvalues with their vectors.
-Eigensystem leading_eigensystem(Dense symmetric, Index count);
-/// The same, with the count chosen from all the eigenvalues.
+/// The largest eigenvalues with their vectors: as many as `choose_count` asks for, given all
+/// values.
 Eigensystem leading_eigensystem(Dense symmetric,
                                 const std::function<Index(const Vector& values)>& choose_count);
 Eigensystem eigensystem(Dense symmetric);

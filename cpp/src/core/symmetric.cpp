@@ -64,9 +64,8 @@ void mirror(Block<T> a) {
   });
 }
 
-template <class T>
-Strips<T> packed_factor(Strided<const T> lower) {
-  Strips<T> factor(lower.rows, lower.rows);
+Strips<double> packed_factor(Strided<const double> lower) {
+  Strips<double> factor(lower.rows, lower.rows);
   factor.load_lower(lower);
   factor.use_as_factor();
   return factor;
@@ -74,20 +73,20 @@ Strips<T> packed_factor(Strided<const T> lower) {
 
 /// Every case is b L⁻ᵀ on another view: transposed for the left side, and with the order of the
 /// unknowns reversed where the triangle would be an upper one.
-template <class T>
-void solve_in_cache(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
+void solve_in_cache(ConstDenseRef lower, Side side, Op op, DenseRef b) {
   auto triangle = strided(lower);
   auto unknowns = side == Side::right ? strided(b) : strided(b).transposed();
   if ((side == Side::right) != (op == Op::transpose)) {
     triangle = triangle.transposed().reversed_rows().reversed_cols();
     unknowns = unknowns.reversed_cols();
   }
-  const Strips<T> factor = packed_factor(triangle);
+  const Strips<double> factor = packed_factor(triangle);
   const auto solve_rows = [&](Index first, Index count) {
-    Strips<T> strip(std::min(count, Strips<T>::kHeight), unknowns.cols);
-    for (Index row = first; row < first + count; row += Strips<T>::kHeight) {
-      const Index height = std::min(Strips<T>::kHeight, first + count - row);
-      if (height < Strips<T>::kHeight && row > first) strip = Strips<T>(height, unknowns.cols);
+    Strips<double> strip(std::min(count, Strips<double>::kHeight), unknowns.cols);
+    for (Index row = first; row < first + count; row += Strips<double>::kHeight) {
+      const Index height = std::min(Strips<double>::kHeight, first + count - row);
+      if (height < Strips<double>::kHeight && row > first)
+        strip = Strips<double>(height, unknowns.cols);
       strip.load(unknowns.block(row, 0, height, unknowns.cols));
       factor.solve(strip);
       strip.store(unknowns.block(row, 0, height, unknowns.cols));
@@ -100,8 +99,7 @@ void solve_in_cache(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   }
 }
 
-template <class T>
-void solve_by_halves(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
+void solve_by_halves(ConstDenseRef lower, Side side, Op op, DenseRef b) {
   const Index n = lower.rows();
   if (b.size() == 0) return;
   const bool left = side == Side::left;
@@ -113,117 +111,92 @@ void solve_by_halves(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
     }
     return;
   }
-  if (n <= kInCache) return solve_in_cache<T>(lower, side, op, b);
+  if (n <= kInCache) return solve_in_cache(lower, side, op, b);
 
   const Index half = half_of(n), rest = n - half;
-  const ConstBlock<T> joint = lower.bottomLeftCorner(rest, half);
-  const ConstBlock<T> triangles[] = {lower.topLeftCorner(half, half),
-                                     lower.bottomRightCorner(rest, rest)};
-  Block<T> parts[] = {left ? b.block(0, 0, half, b.cols()) : b.block(0, 0, b.rows(), half),
+  const ConstBlock<double> joint = lower.bottomLeftCorner(rest, half);
+  const ConstBlock<double> triangles[] = {lower.topLeftCorner(half, half),
+                                          lower.bottomRightCorner(rest, rest)};
+  DenseRef parts[] = {left ? b.block(0, 0, half, b.cols()) : b.block(0, 0, b.rows(), half),
                       left ? b.block(half, 0, rest, b.cols()) : b.block(0, half, b.rows(), rest)};
   const int first = left == (op == Op::none) ? 0 : 1, second = 1 - first;
-  solve_by_halves<T>(triangles[first], side, op, parts[first]);
+  solve_by_halves(triangles[first], side, op, parts[first]);
   if (left) {
-    gemm(joint, op, parts[first], Op::none, parts[second], T(-1), T(1));
+    gemm(joint, op, parts[first], Op::none, parts[second], -1, 1);
   } else {
-    gemm(parts[first], Op::none, joint, op, parts[second], T(-1), T(1));
+    gemm(parts[first], Op::none, joint, op, parts[second], -1, 1);
   }
-  solve_by_halves<T>(triangles[second], side, op, parts[second]);
+  solve_by_halves(triangles[second], side, op, parts[second]);
 }
 
 /// A large solve is a chain of short parallel loops. Two chains fill each other's gaps.
-template <class T>
-void solve(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
+void solve(ConstDenseRef lower, Side side, Op op, DenseRef b) {
   const Index systems = side == Side::left ? b.cols() : b.rows();
-  if (std::min(lower.rows(), systems) <= kInCache) return solve_by_halves<T>(lower, side, op, b);
+  if (std::min(lower.rows(), systems) <= kInCache) return solve_by_halves(lower, side, op, b);
   parallel_tiles(systems, half_of(systems + 1), [&](Index first, Index count) {
-    solve_by_halves<T>(lower, side, op,
-                       side == Side::left ? b.block(0, first, b.rows(), count)
-                                          : b.block(first, 0, count, b.cols()));
+    solve_by_halves(lower, side, op,
+                    side == Side::left ? b.block(0, first, b.rows(), count)
+                                       : b.block(first, 0, count, b.cols()));
   });
 }
 
 /// A square matrix cut in two both ways.
-template <class T>
 struct Quarters {
-  explicit Quarters(Block<T>& a) : Quarters(a, half_of(a.rows()), a.rows() - half_of(a.rows())) {}
-  Quarters(Block<T>& a, Index half, Index rest)
+  explicit Quarters(DenseRef& a) : Quarters(a, half_of(a.rows()), a.rows() - half_of(a.rows())) {}
+  Quarters(DenseRef& a, Index half, Index rest)
       : first(a.topLeftCorner(half, half)),
         above(a.topRightCorner(half, rest)),
         below(a.bottomLeftCorner(rest, half)),
         second(a.bottomRightCorner(rest, rest)) {}
 
-  Block<T> first, above, below, second;
+  DenseRef first, above, below, second;
 };
 
 /// Factors a - update update'. The first half is factored while the second is still being updated,
 /// so that its serial steps leave no thread idle.
-template <class T>
-bool factor(Block<T> a, const ConstBlock<T>& update) {
+bool factor(DenseRef a, ConstDenseRef update) {
   const bool updates = update.cols() > 0;
   if (a.rows() <= kInCache) {
-    if (updates) syrk_tiled<T>(update, Op::none, a, -1, 1);
-    Strips<T> packed(a.rows(), a.rows());
+    if (updates) syrk_tiled<double>(update, Op::none, a, -1, 1);
+    Strips<double> packed(a.rows(), a.rows());
     packed.load_lower(strided(a));
     if (!packed.factor()) return false;
     packed.store_lower(strided(a));
     return true;
   }
-  Quarters<T> parts(a);
-  const ConstBlock<T> top = update.topRows(parts.first.rows());
-  const ConstBlock<T> bottom = update.bottomRows(parts.second.rows());
+  Quarters parts(a);
+  const ConstBlock<double> top = update.topRows(parts.first.rows());
+  const ConstBlock<double> bottom = update.bottomRows(parts.second.rows());
   bool definite = false;
   const auto update_rest = [&] {
     parallel_columns(parts.above.rows(), parts.above.cols(),
                      [&](Index col) { parts.above.col(col).setZero(); });
     if (!updates) return;
-    gemm(bottom, Op::none, top, Op::transpose, parts.below, T(-1), T(1));
-    syrk_tiled<T>(bottom, Op::none, parts.second, -1, 1);
+    gemm(bottom, Op::none, top, Op::transpose, parts.below, -1, 1);
+    syrk_tiled<double>(bottom, Op::none, parts.second, -1, 1);
   };
-  parallel_jobs({[&] { definite = factor<T>(parts.first, top); }, update_rest});
+  parallel_jobs({[&] { definite = factor(parts.first, top); }, update_rest});
   if (!definite) return false;
-  solve<T>(parts.first, Side::right, Op::transpose, parts.below);
-  return factor<T>(parts.second, parts.below);
-}
-
-template <class T>
-Strips<T> inverse_transpose(const ConstBlock<T>& lower) {
-  return packed_factor(strided(lower)).inverse_transpose();
-}
-
-/// With L = [A 0; B C], replaces B by -C⁻¹BA⁻¹, which is that corner of L⁻¹.
-template <class T>
-void invert_corner(Quarters<T>& parts) {
-  parallel_columns(parts.below.rows(), parts.below.cols(),
-                   [&](Index col) { parts.below.col(col) *= -1; });
-  solve<T>(parts.first, Side::right, Op::none, parts.below);
-  solve<T>(parts.second, Side::left, Op::none, parts.below);
-}
-
-template <class T>
-void invert(Block<T> lower) {
-  if (lower.rows() <= kInCache) {
-    return inverse_transpose<T>(lower).store(strided(lower).transposed());
-  }
-  Quarters<T> parts(lower);
-  invert_corner(parts);
-  parallel_jobs({[&] { invert<T>(parts.first); }, [&] { invert<T>(parts.second); }});
+  solve(parts.first, Side::right, Op::transpose, parts.below);
+  return factor(parts.second, parts.below);
 }
 
 /// With L = [A 0; B C] and W = BA⁻¹, the inverse of LL' has the lower half
 /// [(AA')⁻¹ + (C⁻¹W)'(C⁻¹W); -(CC')⁻¹W, (CC')⁻¹].
-template <class T>
-void invert_product(Block<T> lower) {
-  if (lower.rows() <= kInCache) return inverse_transpose<T>(lower).gram(strided(lower), 1, 0, true);
-  Quarters<T> parts(lower);
+void invert_product(DenseRef lower) {
+  if (lower.rows() <= kInCache) {
+    ConstDenseRef triangle = lower;
+    return packed_factor(strided(triangle)).inverse_transpose().gram(strided(lower), 1, 0, true);
+  }
+  Quarters parts(lower);
   parallel_columns(parts.below.rows(), parts.below.cols(),
                    [&](Index col) { parts.below.col(col) *= -1; });
-  solve<T>(parts.first, Side::right, Op::none, parts.below);
-  parallel_jobs({[&] { invert_product<T>(parts.first); },
-                 [&] { solve<T>(parts.second, Side::left, Op::none, parts.below); }});
-  syrk_tiled<T>(parts.below, Op::transpose, parts.first, 1, 1);
-  solve<T>(parts.second, Side::left, Op::transpose, parts.below);
-  invert_product<T>(parts.second);
+  solve(parts.first, Side::right, Op::none, parts.below);
+  parallel_jobs({[&] { invert_product(parts.first); },
+                 [&] { solve(parts.second, Side::left, Op::none, parts.below); }});
+  syrk_tiled<double>(parts.below, Op::transpose, parts.first, 1, 1);
+  solve(parts.second, Side::left, Op::transpose, parts.below);
+  invert_product(parts.second);
 }
 
 }  // namespace
@@ -246,16 +219,12 @@ Dense gram(ConstDenseRef a, Op op) {
 void mirror_lower(DenseRef a) { mirror<double>(a); }
 void mirror_lower(DenseFRef a) { mirror<float>(a); }
 
-bool cholesky(DenseRef a) { return factor<double>(a, a.leftCols(0)); }
-bool cholesky(DenseFRef a) { return factor<float>(a, a.leftCols(0)); }
+bool cholesky(DenseRef a) { return factor(a, a.leftCols(0)); }
 
 double log_determinant(ConstDenseRef lower) { return 2 * lower.diagonal().array().log().sum(); }
 
 void solve_triangular(ConstDenseRef lower, Side side, Op op, DenseRef b) {
-  solve<double>(lower, side, op, b);
-}
-void solve_triangular(ConstDenseFRef lower, Side side, Op op, DenseFRef b) {
-  solve<float>(lower, side, op, b);
+  solve(lower, side, op, b);
 }
 
 void solve_cholesky(ConstDenseRef lower, DenseRef b) {
@@ -263,14 +232,8 @@ void solve_cholesky(ConstDenseRef lower, DenseRef b) {
   solve_triangular(lower, Side::left, Op::transpose, b);
 }
 
-void invert_triangular(DenseRef lower) { invert<double>(lower); }
-
 void invert_cholesky(DenseRef lower) {
-  invert_product<double>(lower);
-  mirror_lower(lower);
-}
-void invert_cholesky(DenseFRef lower) {
-  invert_product<float>(lower);
+  invert_product(lower);
   mirror_lower(lower);
 }
 
