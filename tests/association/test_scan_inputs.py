@@ -113,6 +113,7 @@ def test_untestable_genes_are_listed_with_the_reason(study):
         ["GENE2", "untestable"],
     ]
     assert matched.n_tests == 1
+    assert list(matched.untestable["gene"]) == ["GENE1", "GENE2"]
 
 
 def test_a_layer_with_no_testable_gene_gives_an_empty_result(study):

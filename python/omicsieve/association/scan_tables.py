@@ -119,7 +119,7 @@ def genes_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFrame:
 def untestable_table(job: ScanJob, genes: Arrays, featureless: list[pd.Index]) -> pd.DataFrame:
     """The genes that were left out. ``featureless`` are each layer's that the job never had."""
     rows = []
-    each_layer = zip(job.layers, _firsts(job), featureless, strict=False)
+    each_layer = zip(job.layers, _firsts(job)[:-1], featureless, strict=True)
     for number, (layer, first, empty) in enumerate(each_layer, 1):
         reasons = genes["untestable"][first : first + len(layer.genes)]
         left_out = np.flatnonzero(reasons != "").tolist()

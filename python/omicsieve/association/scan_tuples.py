@@ -71,4 +71,4 @@ def restrict(
         return kept, None, [layer.genes[~used] for layer, used in pairs]
     used, numbers = zip(*(np.unique(genes, return_inverse=True) for genes in tuples.T), strict=True)
     kept = [layer.take(genes) for layer, genes in zip(layers, used, strict=True)]
-    return kept, np.column_stack(numbers).astype(np.int64), []
+    return kept, np.column_stack(numbers).astype(np.int64), [pd.Index([])] * len(layers)
