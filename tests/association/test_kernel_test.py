@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import omicsieve as osv
-from omicsieve.simulate import omics_triplet, robkmr_triplet
+from omicsieve.simulate import omics_triplet, omics_views, robkmr_triplet
 from oracles.variance import centred, efficient_ratio, products, reference_case
 
 METHODS = ["robust", "classical", "paper"]
@@ -123,6 +123,16 @@ def test_the_low_rank_route_agrees_with_whole_matrices(method, case_share, kerne
     assert narrow.composite_p == pytest.approx(whole.composite_p, rel=1e-5)
 
 
+@pytest.mark.slow
+def test_the_low_rank_route_has_the_same_trend_for_a_gaussian_kernel():
+    data = omics_triplet(1000, (0.3, 0.15), correlation=0.5, rng=3)
+    snps, transcript = data.views[0][:, :2], data.views[2]
+    narrow = osv.kernel_test(data.y, [snps, transcript])
+    views = [osv.gram_matrix(snps), transcript]
+    whole = osv.kernel_test(data.y, views, kernels=["precomputed", "gaussian"])
+    assert narrow.composite_p == pytest.approx(whole.composite_p, rel=1e-4)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_three_way_effect_is_found_and_attributed(method):
     test = run(omics_triplet(150, (0, 0, 1), rng=4), method=method)
@@ -137,6 +147,33 @@ def test_outliers_in_y_leave_the_robust_test_its_power():
         for method in METHODS[:2]
     )
     assert robust > 1.3 * classical
+
+
+def test_a_large_joint_effect_in_a_few_samples_is_not_taken_for_outliers():
+    rng = np.random.default_rng(9)
+    first, second = np.arange(108) < 27, np.arange(108) % 4 == 0
+    views = [1.0 * first[:, None], second[:, None] + 0.1 * rng.normal(size=(108, 1))]
+    y = 8 * (first & second) + rng.normal(size=108)
+    assert osv.kernel_test(y, views).composite_p < 1e-3
+
+
+def test_correlated_layers_leave_the_robust_test_its_power():
+    drawn = [omics_triplet(108, (0.5, 0.3, 0.6), correlation=0.5, rng=seed) for seed in range(60)]
+    robust, classical = (
+        np.median([run(data, method=method).test("composite").neg_log10_p for data in drawn])
+        for method in METHODS[:2]
+    )
+    assert robust > 0.8 * classical
+
+
+@pytest.mark.slow
+def test_noise_that_follows_a_tested_gene_does_not_widen_the_statistic():
+    rng, runs, p = np.random.default_rng(8), 1000, []
+    for _ in range(runs):
+        _, cpgs, transcript = omics_views(80, rng=rng)
+        y = rng.normal(size=80) * (0.3 + transcript[:, 0] ** 2)
+        p.append(osv.kernel_test(y, [cpgs, transcript]).composite_p)
+    assert np.mean(np.less_equal(p, 0.05)) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
 
 
 @pytest.mark.slow
@@ -282,6 +319,7 @@ def test_bad_input():
     for call, message in [
         (lambda: osv.kernel_test(y, views, np.c_[covariates, 2 * y]), "copy"),
         (lambda: osv.kernel_test(y, views, np.c_[covariates, covariates.sum(1)]), "collinear"),
+        (lambda: osv.kernel_test(y * 1e200, views), "rescale it"),
         (lambda: osv.kernel_test(y, views * 2), "1 to 5 views"),
         (lambda: osv.kernel_test(y, [views[0][1:]]), "view_1 has 39 rows"),
         (lambda: osv.kernel_test(y, [views[1] * np.inf]), "view_1 has an infinite"),

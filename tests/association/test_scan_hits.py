@@ -76,6 +76,19 @@ def test_the_screen_loses_no_hit(kind, method, binary):
     assert best["p"].tolist() == everything["p"][:7].tolist()
 
 
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("kind", ["rare variants", "outliers", "skewed", "components"])
+def test_the_composite_screen_loses_no_hit(kind, binary):
+    y, genes, covariates = hard_study(kind, np.random.default_rng(5))
+    y = (y > np.quantile(y, 0.7)).astype(float) if binary else y
+    arguments = (y, as_layers([layer[:6] for layer in genes]), covariates)
+    options = {"test": "composite", "top": None, **QUICK}
+    everything = osv.scan(*arguments, max_p=1, **options).table["p"]
+    for rank in (1, 10):
+        cut = osv.scan(*arguments, max_p=everything[rank] * (1 + 1e-9), **options).table["p"]
+        assert cut.tolist() == everything[: rank + 1].tolist()
+
+
 @pytest.mark.parametrize(
     ("method", "binary"), [("robust", False), ("robust", True), ("classical", False)]
 )

@@ -1,6 +1,7 @@
 #include "kernels/gene_kernel.hpp"
 
 #include <cmath>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -116,6 +117,15 @@ bool any_varies(core::ConstDenseRef features) {
   return false;
 }
 
+Gram linear_kernel(Dense features, const Vector& weights) {
+  features.rowwise() -= weights.transpose() * features / weights.sum();
+  features.array().colwise() *= weights.array();
+  features *= std::sqrt(static_cast<double>(features.rows())) / features.norm();
+  const bool is_narrow = features.cols() <= features.rows();
+  Gram linear = Gram::factored(std::move(features));
+  return is_narrow ? linear : Gram::whole(linear.matrix());
+}
+
 }  // namespace
 
 GeneKernel gene_kernel(core::ConstDenseRef features, const Kernel& kernel, Method method,
@@ -131,12 +141,16 @@ GeneKernel gene_kernel(core::ConstDenseRef features, const Kernel& kernel, Metho
     return gene;
   }
 
+  std::optional<Standardized> standardized;
   if (method != Method::paper && !dosage && takes_standard_scores(chosen.kind)) {
-    Standardized standardized = standardize_all(features, chosen.kind, method, training);
-    gene.sample_weights = std::move(standardized.sample_weights);
-    gene.gram = evaluate(standardized.features, chosen, storage, training);
-  } else {
-    gene.gram = evaluate(features, chosen, storage, training);
+    standardized = standardize_all(features, chosen.kind, method, training);
+    gene.sample_weights = std::move(standardized->sample_weights);
+  }
+  const core::ConstDenseRef values =
+      standardized ? core::ConstDenseRef(standardized->features) : features;
+  gene.gram = evaluate(values, chosen, storage, training);
+  if (method == Method::robust && chosen.kind == KernelKind::gaussian) {
+    gene.linear = linear_kernel(values, gene.sample_weights);
   }
 
   const double raw_size = gene.gram.diagonal().head(training).cwiseAbs().mean();

@@ -14,6 +14,11 @@ struct GeneKernel {
   KernelKind kind = KernelKind::gaussian;
   /// Why the gene cannot be tested, as a phrase; null if it can.
   const char* untestable = nullptr;
+  /// For a robust Gaussian kernel alone, the linear kernel of the same features, finished alike.
+  Gram linear = {};
+
+  /// A kernel that follows a linear effect to the edge of the data, as a Gaussian one cannot.
+  const Gram& trend() const { return linear.size() > 0 ? linear : gram; }
 };
 
 /// `features` are finite, with a row for each sample, or the kernel itself if it is precomputed.

@@ -45,7 +45,10 @@ Gene GeneStore::read(GeneId id) const {
 
 void GeneStore::make_room(const std::vector<GeneId>& wanted, Index missing) {
   double entries = static_cast<double>(missing) * double(samples_) * double(samples_);
-  for (const GeneId gene : held_) entries += double(stored_[gene]->kernel.gram.values().size());
+  for (const GeneId gene : held_) {
+    const kernels::GeneKernel& kernel = stored_[gene]->kernel;
+    entries += double(kernel.gram.values().size() + kernel.linear.values().size());
+  }
   // A third of the budget is left to the first tier.
   if (12 * entries <= memory_budget) return;
   std::vector<GeneId> staying;

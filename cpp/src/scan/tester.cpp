@@ -24,11 +24,10 @@ Dense with_intercept(MatrixView covariates, Index samples) {
   return design;
 }
 
-std::vector<variance::LayerKernel> layers_of(const GeneStore& store, const Tuple& tuple) {
-  std::vector<variance::LayerKernel> layers;
+variance::Layers layers_of(const GeneStore& store, const Tuple& tuple) {
+  variance::Layers layers;
   for (int layer = 0; layer < store.layers(); ++layer) {
-    const kernels::GeneKernel& kernel = store[tuple[layer]].kernel;
-    layers.push_back({&kernel.gram, &kernel.sample_weights});
+    layers.push_back(&store[tuple[layer]].kernel);
   }
   return layers;
 }

@@ -19,13 +19,6 @@ namespace {
 // Of the fit under the null. The robust test allows for variances that are slightly off.
 constexpr double kExactTolerance = 1e-9;
 constexpr double kRobustTolerance = 0.02;
-constexpr double kScreenTolerance = 2;
-
-// At a cut of 1e-3 this stops tests whose rough z is under 2, where a hit needs 3.1. The rough
-// and the final z differ by 0.3 to 0.5, and in the upper tail the rough one is the larger.
-bool is_screened_out(double rough_log_p, double log_cut) {
-  return rough_log_p > 0.75 * log_cut + 1.4;
-}
 
 // With fewer degrees of freedom the robust test's own estimates make it reject too often.
 Method usable_method(Method method, const Dense& design) {
@@ -42,14 +35,13 @@ Response response_of(const Vector& y, Method method) {
 }
 
 // The components that are fitted, and last the one that is tested.
-std::vector<Component> test_components(int layers, Component tested, Given given, Method method) {
+std::vector<Component> test_components(int layers, Component tested, Given given) {
   std::vector<Component> components;
   for (const Component other : all_components(layers)) {
     if (other != tested && (given == Given::all_others || order_of(other) < order_of(tested))) {
       components.push_back(other);
     }
   }
-  if (method == Method::robust && !components.empty()) components.push_back(kSmoothPart);
   components.push_back(tested);
   return components;
 }
@@ -84,12 +76,10 @@ ComponentModel::ComponentModel(Vector y, Dense design, Method method)
 }
 
 std::optional<ComponentModel::Problem> ComponentModel::pose(
-    const std::vector<LayerKernel>& layers, const std::vector<Component>& components) const {
+    const Layers& layers, const std::vector<Component>& components, bool guarded) const {
   std::vector<Index> kept;
   for (Index i = 0; i < y_.size(); ++i) {
-    const auto keeps = [i](const LayerKernel& layer) {
-      return !layer.sample_weights || (*layer.sample_weights)[i] > 0;
-    };
+    const auto keeps = [i](const auto* layer) { return layer->sample_weights[i] > 0; };
     if (std::all_of(layers.begin(), layers.end(), keeps)) kept.push_back(i);
   }
   const auto samples = static_cast<Index>(kept.size());
@@ -101,55 +91,44 @@ std::optional<ComponentModel::Problem> ComponentModel::pose(
   }
 
   std::vector<Gram> subsets;
-  subsets.reserve(layers.size());
-  std::vector<const Gram*> grams;
-  for (const LayerKernel& layer : layers) {
-    grams.push_back(samples == y_.size() ? layer.gram
-                                         : &subsets.emplace_back(layer.gram->subset(kept)));
+  subsets.reserve(2 * layers.size());
+  const auto on_kept = [&](const Gram& gram) {
+    return samples == y_.size() ? &gram : &subsets.emplace_back(gram.subset(kept));
+  };
+  std::vector<const Gram*> grams, trends;
+  for (const kernels::GeneKernel* layer : layers) {
+    grams.push_back(on_kept(layer->gram));
+    trends.push_back(&layer->trend() == &layer->gram ? grams.back() : on_kept(layer->trend()));
   }
-  problem.model = product_model(grams, components, problem.design.basis);
+  problem.model = guarded ? guarded_model(grams, trends, components, problem.design.basis)
+                          : product_model(grams, components, problem.design.basis);
   return problem;
 }
 
-ComponentTest ComponentModel::test(const std::vector<LayerKernel>& layers, Component component,
-                                   Given given, double log_cut) const {
-  ComponentTest test;
+ComponentTest ComponentModel::test(const Layers& layers, Component component, Given given,
+                                   double log_cut) const {
+  const bool robust = method_ == Method::robust;
   const auto problem =
-      pose(layers, test_components(static_cast<int>(layers.size()), component, given, method_));
-  if (!problem) return test;
-  test.samples = problem->y.size();
+      pose(layers, test_components(static_cast<int>(layers.size()), component, given), robust);
+  if (!problem) return {};
   MixedModel& model = *problem->model;
-  OutcomeFit fit(model, problem->y, model.components() - 1, response_);
-  if (fit.solver().sizes()[model.components() - 1] == 0) return test;
-  std::optional<Score> score;
-  if (method_ == Method::robust) {
-    if (log_cut < 0) {
-      fit.converge(kScreenTolerance);
-      test.log_p = rough_log_p(model, fit);
-      if (is_screened_out(test.log_p, log_cut)) {
-        test.status = ComponentTest::Status::screened;
-        return test;
-      }
-      test.log_p = kNaN;
-    }
-    fit.converge(kRobustTolerance);
-    score = robust_score_test(model, fit);
-  } else {
-    fit.converge(kExactTolerance);
-    score = normal_score_test(model, fit.solver(), method_);
+  const Index tested = model.components() - 1;
+  OutcomeFit fit(model, problem->y, tested, response_);
+  if (fit.solver().sizes()[tested] == 0) return {};
+  if (robust && log_cut < 0 && is_screened_out(model, fit, log_cut)) {
+    return {ComponentTest::Status::screened};
   }
-  if (score) {
-    test.status = ComponentTest::Status::tested;
-    test.statistic = score->statistic;
-    test.log_p = score->log_p;
-  }
-  return test;
+  fit.converge(robust ? kRobustTolerance : kExactTolerance);
+  const std::optional<Score> score =
+      robust ? robust_score_test(model, fit) : normal_score_test(model, fit.solver(), method_);
+  if (!score) return {};
+  return {ComponentTest::Status::tested, score->log_p, score->statistic};
 }
 
-RemlFit ComponentModel::fit(const std::vector<LayerKernel>& layers) const {
+RemlFit ComponentModel::fit(const Layers& layers) const {
   const std::vector<Component> components = all_components(static_cast<int>(layers.size()));
   RemlFit blank = empty_fit(y_.size(), design_.cols(), components.size());
-  const auto problem = pose(layers, components);
+  const auto problem = pose(layers, components, false);
   if (!problem) return blank;
   MixedModel& model = *problem->model;
   OutcomeFit outcome(model, problem->y, model.components(), response_);

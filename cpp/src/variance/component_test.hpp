@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/gram.hpp"
+#include "kernels/gene_kernel.hpp"
 #include "omicsieve/kernel_test.hpp"
 #include "variance/outcome_fit.hpp"
 
@@ -14,11 +14,8 @@ namespace omicsieve::variance {
 using omicsieve::all_components;
 using omicsieve::Component;
 
-/// One gene's finished kernel over all the samples.
-struct LayerKernel {
-  const kernels::Gram* gram;
-  const core::Vector* sample_weights;  ///< Samples at zero are left out. Null keeps all.
-};
+/// A gene for each layer, over all the samples. Those with no weight in any of them are left out.
+using Layers = std::vector<const kernels::GeneKernel*>;
 
 enum class Given {
   lower_orders,  ///< The interaction test.
@@ -28,13 +25,12 @@ enum class Given {
 struct ComponentTest {
   enum class Status {
     tested,
-    screened,    ///< p is above the cut, and log_p is only an estimate.
+    screened,    ///< p is above the cut. log_p is NaN.
     untestable,  ///< Too few samples are left, or the kernel adds nothing. log_p is NaN.
   };
   Status status = Status::untestable;
   double log_p = std::numeric_limits<double>::quiet_NaN();
   double statistic = std::numeric_limits<double>::quiet_NaN();
-  Index samples = 0;
 };
 
 /// An outcome and its covariates, ready for any number of genes, from any number of threads.
@@ -45,21 +41,21 @@ class ComponentModel {
 
   /// With `log_cut` below 0 the robust test stops early if log p is far above it. A test that
   /// does not stop gives the same bits as one without a cut.
-  ComponentTest test(const std::vector<LayerKernel>& layers, Component component, Given given,
+  ComponentTest test(const Layers& layers, Component component, Given given,
                      double log_cut = 0) const;
 
   /// REML over all_components(). Samples that were left out have a dual coefficient of zero and
   /// no BLUPs. Everything is NaN if too few samples are left.
-  RemlFit fit(const std::vector<LayerKernel>& layers) const;
+  RemlFit fit(const Layers& layers) const;
 
   /// Whether the model is on the logit scale.
   bool is_logistic() const { return response_ == Response::binary; }
 
  private:
   struct Problem;
-  /// Nothing if too few samples are left.
-  std::optional<Problem> pose(const std::vector<LayerKernel>& layers,
-                              const std::vector<Component>& components) const;
+  /// With guarded_model() or product_model(). Nothing if too few samples are left.
+  std::optional<Problem> pose(const Layers& layers, const std::vector<Component>& components,
+                              bool guarded) const;
 
   core::Vector y_;
   core::Dense design_;

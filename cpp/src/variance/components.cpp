@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <limits>
 
 #include "core/checks.hpp"
 #include "core/dense.hpp"
@@ -12,9 +13,13 @@ namespace omicsieve {
 namespace variance {
 
 using core::Dense;
+using core::Vector;
 using kernels::Gram;
 
 namespace {
+
+// Holds a place among the components, to be filled afterwards.
+constexpr Component kVacant = 0;
 
 // A component is its first layer times the rest.
 Component first_layer(Component component) { return component & (~component + 1); }
@@ -29,7 +34,7 @@ template <class Visit>
 bool build_in_order(const std::vector<Component>& components, Visit visit) {
   const auto position = [&](Component component) { return position_of(component, components); };
   std::vector<Component> rising = components;
-  rising.erase(std::remove(rising.begin(), rising.end(), kSmoothPart), rising.end());
+  rising.erase(std::remove(rising.begin(), rising.end(), kVacant), rising.end());
   std::sort(rising.begin(), rising.end());
   return std::all_of(rising.begin(), rising.end(), [&](Component component) {
     const Component first = first_layer(component);
@@ -39,7 +44,7 @@ bool build_in_order(const std::vector<Component>& components, Visit visit) {
 }
 
 // A factor of (ZZ')², for Z the first `count` factors side by side.
-Dense smooth_factor(const std::vector<Dense>& factors, Index count) {
+Dense squared_sum(const std::vector<Dense>& factors, Index count) {
   Dense joined(factors.front().rows(), 0);
   for (Index j = 0; j < count; ++j) {
     const Dense& factor = factors.data()[j];
@@ -70,11 +75,7 @@ std::vector<Dense> product_factors(const std::vector<const Gram*>& layers,
     columns += factor->cols();
     return worth_factoring(factor->rows(), columns);
   });
-  if (!narrow) return {};
-  if (const Index at = position_of(kSmoothPart, components);
-      at < static_cast<Index>(factors.size())) {
-    factors.data()[at] = smooth_factor(factors, at);
-  }
+  if (!narrow) factors.clear();
   return factors;
 }
 
@@ -82,18 +83,11 @@ MatrixView view_of(const Dense& matrix) {
   return MatrixView::column_major(matrix.data(), matrix.rows(), matrix.cols());
 }
 
-}  // namespace
-
-int order_of(Component component) { return static_cast<int>(std::bitset<32>(component).count()); }
-
-std::unique_ptr<MixedModel> product_model(const std::vector<const Gram*>& layers,
-                                          const std::vector<Component>& components, Dense basis) {
-  const std::vector<Dense> factors = product_factors(layers, components);
-  if (!factors.empty()) return factored_model(factors, std::move(basis));
-
+KernelStack product_stack(const std::vector<const Gram*>& layers,
+                          const std::vector<Component>& components) {
   const auto count = static_cast<Index>(components.size());
-  kernels::require_whole_kernels(basis.rows(), 1.5 * static_cast<double>(count) + 7);
-  KernelStack stack(basis.rows(), count);
+  kernels::require_whole_kernels(layers.front()->size(), 1.5 * static_cast<double>(count) + 7);
+  KernelStack stack(layers.front()->size(), count);
   build_in_order(components, [&](Index position, Index left, Index right) {
     if (right >= 0) {
       stack.assign_product(position, left, right);
@@ -104,11 +98,62 @@ std::unique_ptr<MixedModel> product_model(const std::vector<const Gram*>& layers
     }
     return true;
   });
-  if (const Index at = position_of(kSmoothPart, components); at < count) {
-    Dense sum;
-    stack.combine(core::Vector::Ones(at), sum);
-    core::mirror_lower(sum);
-    stack.assign(at, view_of(core::gram(sum, core::Op::none)));
+  return stack;
+}
+
+// Of the first `count` kernels.
+Dense squared_sum(const KernelStack& kernels, Index count) {
+  Dense sum;
+  kernels.combine(Vector::Ones(count), sum);
+  core::mirror_lower(sum);
+  return core::gram(sum, core::Op::none);
+}
+
+// How far the samples at the edges are held back: not at all in a small study.
+double edge_restraint(Index samples) {
+  constexpr double from = 120, fully = 500;
+  return std::clamp((static_cast<double>(samples) - from) / (fully - from), 0.0, 1.0);
+}
+
+Vector edge_weights(const Vector& diagonal) {
+  const double size = std::max(diagonal.mean(), std::numeric_limits<double>::min());
+  return (1 + edge_restraint(diagonal.size()) * diagonal.array() / size).rsqrt();
+}
+
+}  // namespace
+
+int order_of(Component component) { return static_cast<int>(std::bitset<32>(component).count()); }
+
+std::unique_ptr<MixedModel> product_model(const std::vector<const Gram*>& layers,
+                                          const std::vector<Component>& components, Dense basis) {
+  const std::vector<Dense> factors = product_factors(layers, components);
+  return factors.empty() ? whole_model(product_stack(layers, components), std::move(basis))
+                         : factored_model(factors, std::move(basis));
+}
+
+std::unique_ptr<MixedModel> guarded_model(const std::vector<const Gram*>& layers,
+                                          const std::vector<const Gram*>& trends,
+                                          const std::vector<Component>& components, Dense basis) {
+  const auto trend = static_cast<Index>(components.size()) - 1, tested = trend + 1;
+  std::vector<Component> places = components;
+  places.insert(places.begin() + trend, kVacant);
+
+  if (std::vector<Dense> factors = product_factors(layers, places); !factors.empty()) {
+    if (const std::vector<Dense> terms = product_factors(trends, components); !terms.empty()) {
+      factors.data()[trend] = squared_sum(terms, trend);
+      factors.back().array().colwise() *=
+          edge_weights(factors.back().rowwise().squaredNorm()).array();
+      return factored_model(factors, std::move(basis));
+    }
+  }
+  Dense whole = squared_sum(product_stack(trends, components), trend);
+  KernelStack stack = product_stack(layers, places);
+  stack.assign(trend, view_of(whole));
+  if (edge_restraint(basis.rows()) > 0) {
+    stack.unpack(tested, whole);
+    const Vector weights = edge_weights(whole.diagonal());
+    whole = weights.asDiagonal() * whole * weights.asDiagonal();
+    stack.assign(tested, view_of(whole));
   }
   return whole_model(std::move(stack), std::move(basis));
 }

@@ -10,15 +10,21 @@
 
 namespace omicsieve::variance {
 
-/// Stands for the square of the sum of the kernels before it. That kernel spans nothing new, but
-/// lets the smoothest effects be large while the rough ones are small. Effects of correlated layers
-/// add up in those few directions, by more than independent components allow.
-constexpr Component kSmoothPart = 0;
-
 int order_of(Component component);
 
 /// The model with these components, in this order. Each one's sub-products must be among them.
 std::unique_ptr<MixedModel> product_model(const std::vector<const kernels::Gram*>& layers,
+                                          const std::vector<Component>& components,
+                                          core::Dense basis);
+
+/// The same for the robust test of the last component. What kernels leave of the other effects
+/// lies at the edges of the data, and resembles an interaction when layers are correlated. So:
+/// - A trend comes before the last component. It is the square of the sum of the others, as built
+///   from each layer's GeneKernel::trend(), and follows the products of linear effects to the edge.
+/// - In large studies, which see smaller remainders, the samples with the largest entries in the
+///   last component count for less in it.
+std::unique_ptr<MixedModel> guarded_model(const std::vector<const kernels::Gram*>& layers,
+                                          const std::vector<const kernels::Gram*>& trends,
                                           const std::vector<Component>& components,
                                           core::Dense basis);
 

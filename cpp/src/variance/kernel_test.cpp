@@ -86,10 +86,10 @@ struct KernelTest::State {
     return {test.statistic, test.log_p};
   }
 
-  std::vector<variance::LayerKernel> testable_layers() const {
-    std::vector<variance::LayerKernel> testable;
+  variance::Layers testable_layers() const {
+    variance::Layers testable;
     for (const GeneKernel& gene : genes) {
-      if (!gene.untestable) testable.push_back({&gene.gram, &gene.sample_weights});
+      if (!gene.untestable) testable.push_back(&gene);
     }
     return testable;
   }
@@ -109,7 +109,7 @@ struct KernelTest::State {
     require(component >= 1 && component < 1u << layers(), "with ", layers(),
             " layers a component is from 1 to ", (1 << layers()) - 1, ", not ", component);
     if (renumber(component) == 0) return kUntestable;
-    const std::vector<variance::LayerKernel> testable = testable_layers();
+    const variance::Layers testable = testable_layers();
     const bool alone = given == variance::Given::lower_orders ? variance::order_of(component) == 1
                                                               : testable.size() == 1;
     if (alone) return overall(component);
@@ -203,12 +203,10 @@ TestResult KernelTest::composite(Component component, const Control& control) co
 RemlFit KernelTest::fit(const Control& control) const {
   const core::CallScope scope(control);
   // An untestable layer enters as a kernel of zeros, whose components stay at zero.
-  const Gram nothing = Gram::factored(Dense::Zero(state_->y.size(), 1));
-  std::vector<variance::LayerKernel> layers;
-  for (const GeneKernel& gene : state_->genes) {
-    layers.push_back({gene.untestable ? &nothing : &gene.gram,
-                      gene.untestable ? nullptr : &gene.sample_weights});
-  }
+  const Index samples = state_->y.size();
+  const GeneKernel nothing{Gram::factored(Dense::Zero(samples, 1)), Vector::Ones(samples)};
+  variance::Layers layers;
+  for (const GeneKernel& gene : state_->genes) layers.push_back(gene.untestable ? &nothing : &gene);
   return state_->model().fit(layers);
 }
 

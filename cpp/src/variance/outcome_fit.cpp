@@ -50,7 +50,9 @@ OutcomeFit::OutcomeFit(MixedModel& model, const Vector& y, Index fitted, Respons
 
 // (Py)ᵢ / Pᵢᵢ is the error in predicting sample i from all the others, and 1 / Pᵢᵢ its variance.
 void OutcomeFit::winsorize() {
-  constexpr double limit = 2.5;  // Robust standard deviations.
+  // In robust standard deviations. Gross errors are pulled in farther, but not all the way: a
+  // subgroup with a large effect then still draws the fit after it.
+  constexpr double limit = 2.75, gross_limit = 1.5, gross_from = 4, fully_gross = 6;
   // Samples are updated together, so they go only part of the way.
   constexpr double relaxation = 0.8;
   constexpr int sweeps = 4;
@@ -60,8 +62,12 @@ void OutcomeFit::winsorize() {
   Vector residuals = solver_.residuals();
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     const ArrayXd errors = residuals.array() / roots + shifts_.array() * roots;
-    const double bound = limit * robust_deviation(errors.abs());
-    const ArrayXd wanted = (errors - errors.max(-bound).min(bound)) / roots;
+    const double deviation = robust_deviation(errors.abs());
+    if (!(deviation > 0)) break;
+    const ArrayXd grossness =
+        ((errors.abs() / deviation - gross_from) / (fully_gross - gross_from)).max(0).min(1);
+    const ArrayXd bounds = deviation * (limit + (gross_limit - limit) * grossness);
+    const ArrayXd wanted = (errors - errors.max(-bounds).min(bounds)) / roots;
     const Vector change = relaxation * (wanted - shifts_.array());
     shifts_ += change;
     if (sweep + 1 < sweeps) residuals -= model_.project(change);

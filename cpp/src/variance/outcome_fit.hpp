@@ -1,13 +1,15 @@
 // REML for outcomes that are not normal, by refitting a working outcome at each step.
 #pragma once
 
+#include <algorithm>
+
 #include "variance/reml_solver.hpp"
 
 namespace omicsieve::variance {
 
 enum class Response {
   plain,       ///< Taken as it is.
-  winsorized,  ///< A value far from what the other samples predict is pulled in (Huber's loss).
+  winsorized,  ///< A value far from what the other samples predict is pulled in.
   binary,      ///< 0 or 1, on the logit scale by penalized quasi-likelihood.
 };
 
@@ -24,6 +26,8 @@ class OutcomeFit {
   /// What the fit is of: y, winsorized or as the working outcome.
   core::Vector outcome() const;
   Response response() const { return response_; }
+  /// Of a binary outcome, the number of cases or of controls.
+  double smaller_class() const { return std::min(y_.sum(), (1 - y_.array()).sum()); }
 
  private:
   void winsorize();

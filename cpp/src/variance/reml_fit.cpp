@@ -96,6 +96,9 @@ Dense checked_design(VectorView y, MatrixView covariates) {
   require(basis.cols() == design.cols(), "the covariates are collinear, or one is constant");
   Vector centred = core::to_vector(y);
   require(centred.minCoeff() < centred.maxCoeff(), "y is constant");
+  // Squares of variances, which REML needs, must stay within the range of a double.
+  const double range = centred.maxCoeff() - centred.minCoeff();
+  require(range > 1e-40 && range < 1e40, "y spans a range of ", range, ": rescale it");
   centred.array() -= centred.mean();
   require(residualize(basis, centred).norm() > 1e-9 * centred.norm(),
           "the covariates explain all of y");

@@ -28,6 +28,9 @@ class RemlSolver {
   /// Takes this share of the next step unchecked, and moves to another outcome and noise.
   void step_to_working_model(double length, core::Vector y, core::Vector noise);
 
+  /// Factors the model at the fit's variances again, after it has been used at others.
+  void restore_model() const { static_cast<void>(model_.factor(factored_at_)); }
+
   /// False, with nothing changed, if no step raises the likelihood.
   bool step();
   /// Steps until decrement() is under the tolerance, and returns whether it is.

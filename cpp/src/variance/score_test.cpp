@@ -19,7 +19,9 @@ namespace {
 struct EfficientScore {
   Contrast contrast;
   double squared_norm;  // tr(PEPE).
-  Dense diagonals;      // diag(PKⱼP) of the others.
+  Dense diagonals;      // diag(PKⱼP) of the others, and last of the tested kernel.
+
+  double deviation() const { return std::sqrt(2 * squared_norm); }
 };
 
 enum class Diagonal {
@@ -55,10 +57,17 @@ std::optional<EfficientScore> efficient_score(const MixedModel& model, std::vect
   }
   EfficientScore score{{Vector::Zero(model.components()), -matched * weights},
                        weights.dot(products * weights),
-                       information.diagonals.leftCols(others)};
+                       information.diagonals};
   if (!(score.squared_norm > 1e-6 * information.traces(others, others))) return std::nullopt;
   score.contrast.weights(listed) = weights;
   return score;
+}
+
+// All but the one that is tested.
+std::vector<Index> fitted_components(const RemlSolver& solver) {
+  std::vector<Index> fitted(static_cast<std::size_t>(solver.variances().size() - 1));
+  std::iota(fitted.begin(), fitted.end(), 0);
+  return fitted;
 }
 
 // The noise, and the kernels whose variances are positive.
@@ -79,29 +88,68 @@ double log_form_ratio_tail(const NullForm& form, double ratio) {
   return std::visit([&](const auto& held) { return log_ratio_tail(held, ratio); }, form);
 }
 
-// The scale of the residuals relative to their `expected` squares. It is taken from pairs of
-// samples, like the statistic itself.
-double dispersion(const Vector& residuals, const Vector& expected, Response response) {
-  const auto pair_sum = [](const Vector& values) {
-    return values.sum() * values.sum() - values.squaredNorm();
-  };
-  const double ratio = std::sqrt(pair_sum(residuals.cwiseAbs2()) / pair_sum(expected));
-  // Residuals vanish as a fit separates cases from controls, which is no evidence of anything.
-  constexpr double least_binary = 0.55;
-  return response == Response::binary ? std::max(ratio, least_binary) : ratio;
+// y'PEPy over a weighted mean of the squared residuals.
+struct Ratio {
+  double value;
+  Vector weights;
+};
+
+// Each sample counts by its share of the tested kernel, so that noise which grows along with that
+// kernel raises the divisor too. `expected` holds the residuals' variances under the fit.
+std::optional<Ratio> studentize(const MixedModel& model, const EfficientScore& score,
+                                const Vector& residuals, const Dense& products,
+                                const Vector& expected, const OutcomeFit& fit) {
+  // A sample with a covariate of its own has no residual.
+  const auto counted = expected.array() > 1e-12 * expected.maxCoeff();
+  const Vector shares =
+      counted.select(score.diagonals.rightCols<1>().cwiseProduct(model.noise()), 0);
+  Vector weights = counted.select(shares.cwiseQuotient(expected) / shares.sum(), 0);
+  double dispersion = weights.dot(residuals.cwiseAbs2());
+  if (fit.response() == Response::binary) {
+    // Residuals vanish as a fit separates cases from controls, which is no evidence of anything.
+    // And a few cases bound the statistic, so its tail is lighter than under normal errors.
+    // The sizes of both allowances come from simulations of the level.
+    dispersion += 0.11 * std::max(1 - dispersion, 0.0);
+    dispersion /= 1 + 0.6 / std::max(fit.smaller_class(), 7.0);
+  }
+  if (!(dispersion > 0)) return std::nullopt;
+  return Ratio{quadratic_value(score.contrast, residuals, products) / dispersion,
+               std::move(weights)};
 }
 
-// Each kernel gets more variance than was fitted. What a fit leaves of strong effects, at the edges
-// of the data above all, would otherwise look like an interaction when layers are correlated. More
-// samples see smaller remainders, so the total added goes from once to ten times the noise.
-Vector undersmoothed(const RemlSolver& solver) {
+// Each kernel gets more variance than was fitted, so that less is left of strong effects and less
+// hangs on the estimates. Larger studies see smaller remainders, and get up to ten times as much.
+Vector undersmoothed(const RemlSolver& solver, Response response) {
   Vector variances = solver.variances() / solver.scale();
   const auto sizes = solver.sizes().segment(1, variances.size() - 2).array();
-  const double multiple = std::clamp(static_cast<double>(solver.outcome().size()) / 110, 1.0, 10.0);
-  const double added = multiple * variances[0] * solver.sizes()[0];
-  const auto kernels = static_cast<double>((sizes > 0).count());
-  variances.segment(1, sizes.size()).array() += (sizes > 0).select(added / (kernels * sizes), 0);
+  const bool binary = response == Response::binary;
+  const double unit = std::clamp(static_cast<double>(solver.outcome().size()) / 500, 1.0, 10.0) *
+                      (binary ? 1 : variances[0] * solver.sizes()[0]);
+  // In units of logit or of the noise: what the kernels share, and what the trend gets besides.
+  const double shared = binary ? 1 : 0.5, trend = binary ? 6 : 1;
+  Eigen::ArrayXd added =
+      Eigen::ArrayXd::Constant(sizes.size(), shared / static_cast<double>((sizes > 0).count()));
+  added.tail<1>() += trend;
+  variances.segment(1, sizes.size()).array() += (sizes > 0).select(unit * added / sizes, 0);
   return variances;
+}
+
+// Whether a rough statistic, at the variances that the model is factored at, misses the cut by far.
+bool falls_short(const MixedModel& model, const OutcomeFit& fit, double log_cut) {
+  const RemlSolver& solver = fit.solver();
+  // For a binary outcome the other kernels shift the statistic too much to be left out.
+  const bool binary = fit.response() == Response::binary;
+  const auto efficient = efficient_score(
+      model, binary ? fitted_components(solver) : std::vector<Index>(), Diagonal::removed);
+  if (!efficient) return false;
+  const Vector residuals = model.project(solver.outcome());
+  const auto ratio =
+      studentize(model, *efficient, residuals, model.times(residuals), model.precisions(), fit);
+  if (!ratio) return false;
+  // The farther the fit is from its optimum, the more the statistic can still rise.
+  const double margin = 0.7 + 0.8 * std::sqrt(std::max(solver.decrement(), 0.0));
+  const double highest = ratio->value / efficient->deviation() + margin;
+  return std::log(std::erfc(highest / std::sqrt(2.0)) / 2) > log_cut;
 }
 
 }  // namespace
@@ -113,11 +161,8 @@ double satterthwaite_log_tail(double statistic, double mean, double variance) {
 std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver& solver,
                                        Method method) {
   const Index tested = model.components() - 1;
-  std::vector<Index> nuisance = active_components(solver);
-  if (method == Method::paper) {
-    nuisance.resize(static_cast<std::size_t>(tested));
-    std::iota(nuisance.begin(), nuisance.end(), 0);
-  }
+  const std::vector<Index> nuisance =
+      method == Method::paper ? fitted_components(solver) : active_components(solver);
   const auto efficient = efficient_score(model, nuisance, Diagonal::kept);
   if (!efficient) return std::nullopt;
 
@@ -135,37 +180,37 @@ std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver
 
 std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit) {
   const RemlSolver& solver = fit.solver();
-  // A working outcome holds only near the fit that it was linearized at.
-  if (fit.response() != Response::binary && !model.factor(undersmoothed(solver))) {
-    return std::nullopt;
-  }
-  const std::vector<Index> active = active_components(solver);
-  const auto efficient = efficient_score(model, active, Diagonal::removed);
+  if (!model.factor(undersmoothed(solver, fit.response()))) return std::nullopt;
+  // A binary outcome often leaves a kernel at zero by chance, with a score that is then negative.
+  const std::vector<Index> others =
+      fit.response() == Response::binary ? fitted_components(solver) : active_components(solver);
+  const auto efficient = efficient_score(model, others, Diagonal::removed);
   if (!efficient) return std::nullopt;
 
   const Vector variances = solver.variances() / solver.scale();
   const Vector residuals = model.project(solver.outcome());
-  const double scale =
-      dispersion(residuals, efficient->diagonals * Vector(variances(active)), fit.response());
-  if (!(scale > 0)) return std::nullopt;
-  const double value =
-      quadratic_value(efficient->contrast, residuals, model.times(residuals)) / scale;
-  const NullForm form = model.null_form(efficient->contrast, variances);
-  return Score{value / std::sqrt(2 * efficient->squared_norm),
-               log_form_ratio_tail(form, value / static_cast<double>(model.degrees_of_freedom()))};
+  const Vector expected =
+      efficient->diagonals.leftCols(static_cast<Index>(others.size())) * Vector(variances(others));
+  const auto ratio =
+      studentize(model, *efficient, residuals, model.times(residuals), expected, fit);
+  if (!ratio) return std::nullopt;
+  // The ratio is passed when this form is positive.
+  Contrast excess = efficient->contrast;
+  excess.diagonal -= ratio->value * ratio->weights;
+  return Score{ratio->value / efficient->deviation(),
+               log_form_ratio_tail(model.null_form(excess, variances), 0)};
 }
 
-double rough_log_p(const MixedModel& model, const OutcomeFit& fit) {
+bool is_screened_out(MixedModel& model, OutcomeFit& fit, double log_cut) {
+  // A binary outcome's working model says nothing before it has been refitted.
+  if (fit.response() != Response::binary && falls_short(model, fit, log_cut)) return true;
+  fit.converge(0.5);
   const RemlSolver& solver = fit.solver();
-  // For a binary outcome the other kernels shift the statistic too much to be left out.
-  const bool binary = fit.response() == Response::binary;
-  const auto efficient = efficient_score(
-      model, binary ? active_components(solver) : std::vector<Index>(), Diagonal::removed);
-  if (!efficient) return 0;
-  const double value = quadratic_value(efficient->contrast, solver.residuals(), solver.products());
-  const double z = value / dispersion(solver.residuals(), model.precisions(), fit.response()) /
-                   std::sqrt(2 * efficient->squared_norm);
-  return std::log(std::erfc(z / std::sqrt(2.0)) / 2);
+  if (model.factor(undersmoothed(solver, fit.response())) && falls_short(model, fit, log_cut)) {
+    return true;
+  }
+  solver.restore_model();
+  return false;
 }
 
 }  // namespace omicsieve::variance

@@ -20,8 +20,9 @@ std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver
 /// The robust test, likewise. It leaves the model factored at other variances than the fit's.
 std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit);
 
-/// An estimate of the robust test's log p, for a fifth of the work. 0 if there is none.
-double rough_log_p(const MixedModel& model, const OutcomeFit& fit);
+/// Whether the robust test's log p is far above the cut, for a fifth of its work. The fit may be
+/// taken some steps further.
+bool is_screened_out(MixedModel& model, OutcomeFit& fit, double log_cut);
 
 /// The paper's tail: a scaled chi-square with the statistic's mean and variance.
 double satterthwaite_log_tail(double statistic, double mean, double variance);
