@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import omicsieve as osv
 from bench.studies.common import parser, print_table
 from bench.studies.pc_regression import COMPARATORS
-from omicsieve.simulate import robkmr_triplet
+from omicsieve.simulate import omics_triplet, robkmr_triplet
 from omicsieve.simulate.association import Triplet
 
 Array = NDArray[np.float64]
@@ -25,8 +25,14 @@ DESIGNS = {
     "Standardized, contaminated": {"standardized": True, "contamination": 0.05},
 }
 ALPHAS = [(0, 0, 0), (0.5, 0, 0), (0.5, 0.1, 0), (0.5, 0.1, 0.1), (1, 1, 0), (1, 1, 1)]
-TABLE_RUNS = 200
-CURVE_RUNS = {100: 300, 500: 40, 1000: 15}  # of each of the null and the alternative
+OMICS_DESIGNS = {
+    "Independent layers": {},
+    "Correlated layers": {"correlation": 0.5},
+    "Outliers in y": {"scenario": "y_outliers"},
+    "Balanced cases": {"case_share": 0.5},
+}
+TABLE_RUNS = 400
+CURVE_RUNS = {100: 500, 500: 120, 1000: 50}  # of each of the null and the alternative
 
 
 def p_values(data: Triplet, jobs: int | None) -> list[float]:
@@ -53,6 +59,17 @@ def power_rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
                 "power" if alpha[2] else "level",
                 *(f"{rate:.2f}" for rate in rates),
             ]
+
+
+def omics_rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
+    """SNPs, CpGs and a transcript with effects of lower order, without and with a three-way one."""
+    rng = np.random.default_rng([arguments.seed, 1])
+    for design, options in OMICS_DESIGNS.items():
+        for size in (0, 0.6):
+            runs = range(round(TABLE_RUNS * arguments.effort))
+            drawn = (omics_triplet(108, (0.5, 0.3, size), rng=rng, **options) for _ in runs)
+            rates = (np.array([p_values(data, arguments.jobs) for data in drawn]) <= LEVEL).mean(0)
+            yield [design, "power" if size else "level", *(f"{rate:.2f}" for rate in rates)]
 
 
 def curve_p_values(n: int, arguments: argparse.Namespace) -> Array:
@@ -108,6 +125,7 @@ def main() -> None:
     arguments = options.parse_args()
     print(f"Rejections at {LEVEL}, n = 100, {round(TABLE_RUNS * arguments.effort)} runs a row")
     print_table(["Design", "α", "Measure", *NAMES], power_rows(arguments))
+    print_table(["Omics, n = 108", "Measure", *NAMES], omics_rows(arguments))
     curves = {n: curve_p_values(n, arguments) for n in CURVE_RUNS}
     print_table(["n", "Runs", "Measure", *NAMES], curve_rows(curves))
     draw_curves(curves, arguments.plot)

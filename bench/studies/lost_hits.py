@@ -13,6 +13,7 @@ from omicsieve.simulate import layer_effects, omics_views
 # Genes in each layer, by the number of samples. From 250 samples the scan has one more screen.
 GENES = {108: 12, 300: 7}
 RANKS = (1, 10, 100, 300)
+COLUMNS = ("Robust", "20% cases", "Classical", "Paper", "Composite", "Composite, 20% cases")
 
 
 def cohorts_of(
@@ -44,7 +45,7 @@ def cohorts_of(
 
 
 def lost_and_due(
-    y: Array, cohort: Cohort, covariates: Array, method: str, jobs: int | None
+    y: Array, cohort: Cohort, covariates: Array, choices: dict[str, str], jobs: int | None
 ) -> Array:
     layers = []
     for genes in cohort:
@@ -52,7 +53,7 @@ def lost_and_due(
         layers.append(osv.Layer(np.hstack(genes), list(enumerate(owners))))
 
     def p_values(max_p: float, top: int | None) -> Array:
-        options = {"method": method, "details": 0, "sample": 0, "n_jobs": jobs}
+        options = {"details": 0, "sample": 0, "n_jobs": jobs, **choices}
         return (
             osv.scan(y, layers, covariates, max_p=max_p, top=top, **options)
             .table["p"]
@@ -82,16 +83,17 @@ def main() -> None:
         y = layer_effects([layer[0] for layer in cohort], (rng.uniform(0.5, 2), 0.3))
         y += rng.normal(size=n) + 8 * (np.arange(n) < 5) * (name == "Outliers")
         cases = (y > np.quantile(y, 0.8)).astype(float)
-        runs = [(y, "robust"), (cases, "robust"), (y, "classical"), (y, "paper")]
+        runs = [(y, {}), (cases, {}), (y, {"method": "classical"}), (y, {"method": "paper"})]
+        runs += [(outcome, {"test": "composite"}) for outcome in (y, cases)]
         counts = (
-            lost_and_due(outcome, cohort, covariates, method, arguments.jobs)
-            for outcome, method in runs
+            lost_and_due(outcome, cohort, covariates, choices, arguments.jobs)
+            for outcome, choices in runs
         )
         label = "5 principal components" if adjusted else "2 independent"
         return [name, n, label, *(f"{lost} of {due:,}" for lost, due in counts)]
 
     print_table(
-        ["Data", "n", "Covariates", "Robust", "Robust, 20% cases", "Classical", "Paper"],
+        ["Data", "n", "Covariates", *COLUMNS],
         (
             row(*named, n, adjusted)
             for n in GENES

@@ -1,4 +1,4 @@
-"""The rejection rate of the overall test in the far tail, from millions of null tests.
+"""The rejection rate of a test in the far tail, from up to millions of null tests.
 
 Few of them are run. Every test gets a cheap stand-in for its statistic, the tests are ranked by
 it, and the one at rank r is run with probability min(1, c / r). Counting each rejection with the
@@ -19,7 +19,34 @@ Array = NDArray[np.float64]
 Outcome = tuple[Array, Array]
 
 _STAND_IN_RANK = 24
-_ALWAYS_RUN = 12  # the c above
+_ALWAYS_RUN = 12  # the c above, for the overall test
+
+
+def normal_scores(statistic: Array) -> Array:
+    """Many draws of a skewed statistic, on about the scale of a standard normal one."""
+    z = (statistic - statistic.mean()) / (statistic.std() + 1e-12)
+    skewness = max(float(np.mean(z * z * z)), 0.05)
+    # Wilson and Hilferty's cube root.
+    return 6 / skewness * (np.cbrt(1 + skewness * z / 2) - 1) + skewness / 6
+
+
+def sampled_rates(
+    stand_ins: Array,
+    p_value: Callable[[int, int], float],
+    levels: Sequence[float],
+    always_run: int,
+    rng: np.random.Generator,
+) -> Array:
+    """The rate at each level over its nominal one, for a table of tests by their row and column."""
+    ranked = np.argsort(-stand_ins, axis=None)
+    # One test from each stratum of ranks. The strata grow geometrically.
+    edges = [0]
+    while edges[-1] < len(ranked):
+        edges.append(min(len(ranked), edges[-1] + max(1, edges[-1] // always_run)))
+    chosen = ranked[rng.integers(edges[:-1], edges[1:])]
+    p_values = [p_value(*divmod(test, stand_ins.shape[1])) for test in chosen]
+    rejected = np.array(p_values) <= np.array(levels)[:, None]
+    return rejected @ np.diff(edges) / len(ranked) / levels
 
 
 @dataclass
@@ -51,10 +78,7 @@ def _stand_in(views: list[Array], scores: NDArray[np.float32], keeps_diagonal: b
     statistic = np.einsum("ij,ij->i", projected, projected) + scores[1] @ diagonal.astype(
         np.float32
     )
-    z = (statistic - statistic.mean()) / (statistic.std() + 1e-12)
-    skewness = max(float(np.mean(z * z * z)), 0.05)
-    # Wilson and Hilferty's cube root.
-    return 6 / skewness * (np.cbrt(1 + skewness * z / 2) - 1) + skewness / 6
+    return normal_scores(statistic)
 
 
 def _orders(design: NullDesign, count: int, samples: int, rng: np.random.Generator) -> NDArray:
@@ -80,20 +104,10 @@ def batch_rates(
     scores = distinct[sources[:, None], orders]
     powers = np.stack([scores, scores * scores])
     keeps_diagonal = len(np.unique(drawn[0][0])) > 2
-    ranked = np.argsort(
-        -np.concatenate([_stand_in(views, powers, keeps_diagonal) for views in genes])
-    )
+    stand_ins = np.array([_stand_in(views, powers, keeps_diagonal) for views in genes])
 
-    # One test from each stratum of ranks. The strata grow geometrically.
-    edges = [0]
-    while edges[-1] < len(ranked):
-        edges.append(min(len(ranked), edges[-1] + max(1, edges[-1] // _ALWAYS_RUN)))
-    p_values = []
-    for test in ranked[rng.integers(edges[:-1], edges[1:])]:
-        gene, outcome = divmod(test, outcomes)
+    def p_value(gene: int, outcome: int) -> float:
         (y, covariates), order = drawn[sources[outcome]], orders[outcome]
-        p_values.append(
-            osv.kernel_test(y[order], genes[gene], covariates[order], n_jobs=1).overall_p
-        )
-    rejected = np.array(p_values) <= np.array(levels)[:, None]
-    return rejected @ np.diff(edges) / len(ranked) / levels
+        return osv.kernel_test(y[order], genes[gene], covariates[order], n_jobs=1).overall_p
+
+    return sampled_rates(stand_ins, p_value, levels, _ALWAYS_RUN, rng)
