@@ -119,14 +119,18 @@ std::optional<Ratio> studentize(const MixedModel& model, const EfficientScore& s
 
 // Each kernel gets more variance than was fitted, so that less is left of strong effects and less
 // hangs on the estimates. Larger studies see smaller remainders, and get up to ten times as much.
-Vector undersmoothed(const RemlSolver& solver, Response response) {
+Vector undersmoothed(const OutcomeFit& fit) {
+  const RemlSolver& solver = fit.solver();
+  const auto samples = static_cast<double>(solver.outcome().size());
   Vector variances = solver.variances() / solver.scale();
   const auto sizes = solver.sizes().segment(1, variances.size() - 2).array();
-  const bool binary = response == Response::binary;
-  const double unit = std::clamp(static_cast<double>(solver.outcome().size()) / 500, 1.0, 10.0) *
-                      (binary ? 1 : variances[0] * solver.sizes()[0]);
+  const bool binary = fit.response() == Response::binary;
+  const double unit =
+      std::clamp(samples / 500, 1.0, 10.0) * (binary ? 1 : variances[0] * solver.sizes()[0]);
   // In units of logit or of the noise: what the kernels share, and what the trend gets besides.
-  const double shared = binary ? 1 : 0.5, trend = binary ? 6 : 1;
+  // Balanced classes see more of a remainder than a few cases do.
+  const double shared = binary ? 1 : 0.5;
+  const double trend = binary ? std::max(6.0, 24 * fit.smaller_class() / samples) : 1;
   Eigen::ArrayXd added =
       Eigen::ArrayXd::Constant(sizes.size(), shared / static_cast<double>((sizes > 0).count()));
   added.tail<1>() += trend;
@@ -180,7 +184,7 @@ std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver
 
 std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit) {
   const RemlSolver& solver = fit.solver();
-  if (!model.factor(undersmoothed(solver, fit.response()))) return std::nullopt;
+  if (!model.factor(undersmoothed(fit))) return std::nullopt;
   // A binary outcome often leaves a kernel at zero by chance, with a score that is then negative.
   const std::vector<Index> others =
       fit.response() == Response::binary ? fitted_components(solver) : active_components(solver);
@@ -205,11 +209,10 @@ bool is_screened_out(MixedModel& model, OutcomeFit& fit, double log_cut) {
   // A binary outcome's working model says nothing before it has been refitted.
   if (fit.response() != Response::binary && falls_short(model, fit, log_cut)) return true;
   fit.converge(0.5);
-  const RemlSolver& solver = fit.solver();
-  if (model.factor(undersmoothed(solver, fit.response())) && falls_short(model, fit, log_cut)) {
+  if (model.factor(undersmoothed(fit)) && falls_short(model, fit, log_cut)) {
     return true;
   }
-  solver.restore_model();
+  fit.solver().restore_model();
   return false;
 }
 
