@@ -138,13 +138,19 @@ Vector undersmoothed(const OutcomeFit& fit) {
   return variances;
 }
 
+// The components whose variances the robust statistic is made blind to. A binary outcome often
+// leaves a kernel at zero by chance, with a score that is then negative, so there all of them
+// count.
+std::vector<Index> nuisance_components(const OutcomeFit& fit) {
+  return fit.response() == Response::binary ? fitted_components(fit.solver())
+                                            : active_components(fit.solver());
+}
+
 // Whether a rough statistic, at the variances that the model is factored at, misses the cut by far.
-bool falls_short(const MixedModel& model, const OutcomeFit& fit, double log_cut) {
+bool falls_short(const MixedModel& model, const OutcomeFit& fit, const std::vector<Index>& others,
+                 double log_cut) {
   const RemlSolver& solver = fit.solver();
-  // For a binary outcome the other kernels shift the statistic too much to be left out.
-  const bool binary = fit.response() == Response::binary;
-  const auto efficient = efficient_score(
-      model, binary ? fitted_components(solver) : std::vector<Index>(), Diagonal::removed);
+  const auto efficient = efficient_score(model, others, Diagonal::removed);
   if (!efficient) return false;
   const Vector residuals = model.project(solver.outcome());
   const auto ratio =
@@ -185,9 +191,7 @@ std::optional<Score> normal_score_test(const MixedModel& model, const RemlSolver
 std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit) {
   const RemlSolver& solver = fit.solver();
   if (!model.factor(undersmoothed(fit))) return std::nullopt;
-  // A binary outcome often leaves a kernel at zero by chance, with a score that is then negative.
-  const std::vector<Index> others =
-      fit.response() == Response::binary ? fitted_components(solver) : active_components(solver);
+  const std::vector<Index> others = nuisance_components(fit);
   const auto efficient = efficient_score(model, others, Diagonal::removed);
   if (!efficient) return std::nullopt;
 
@@ -207,9 +211,10 @@ std::optional<Score> robust_score_test(MixedModel& model, const OutcomeFit& fit)
 
 bool is_screened_out(MixedModel& model, OutcomeFit& fit, double log_cut) {
   // A binary outcome's working model says nothing before it has been refitted.
-  if (fit.response() != Response::binary && falls_short(model, fit, log_cut)) return true;
+  if (fit.response() != Response::binary && falls_short(model, fit, {}, log_cut)) return true;
   fit.converge(0.5);
-  if (model.factor(undersmoothed(fit)) && falls_short(model, fit, log_cut)) {
+  if (model.factor(undersmoothed(fit)) &&
+      falls_short(model, fit, nuisance_components(fit), log_cut)) {
     return true;
   }
   fit.solver().restore_model();
