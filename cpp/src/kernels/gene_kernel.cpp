@@ -1,7 +1,6 @@
 #include "kernels/gene_kernel.hpp"
 
 #include <cmath>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -141,16 +140,18 @@ GeneKernel gene_kernel(core::ConstDenseRef features, const Kernel& kernel, Metho
     return gene;
   }
 
-  std::optional<Standardized> standardized;
+  const auto evaluate_on = [&](core::ConstDenseRef values) {
+    gene.gram = evaluate(values, chosen, storage, training);
+    if (method == Method::robust && chosen.kind == KernelKind::gaussian) {
+      gene.linear = linear_kernel(values, gene.sample_weights);
+    }
+  };
   if (method != Method::paper && !dosage && takes_standard_scores(chosen.kind)) {
-    standardized = standardize_all(features, chosen.kind, method, training);
-    gene.sample_weights = std::move(standardized->sample_weights);
-  }
-  const core::ConstDenseRef values =
-      standardized ? core::ConstDenseRef(standardized->features) : features;
-  gene.gram = evaluate(values, chosen, storage, training);
-  if (method == Method::robust && chosen.kind == KernelKind::gaussian) {
-    gene.linear = linear_kernel(values, gene.sample_weights);
+    Standardized standardized = standardize_all(features, chosen.kind, method, training);
+    gene.sample_weights = std::move(standardized.sample_weights);
+    evaluate_on(standardized.features);
+  } else {
+    evaluate_on(features);
   }
 
   const double raw_size = gene.gram.diagonal().head(training).cwiseAbs().mean();
