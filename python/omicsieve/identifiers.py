@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def _as_typed(text: str) -> str:
 
 def barcode(text: str) -> tuple[str, ...]:
     """Split a TCGA barcode into patient, sample type, vial and the rest, as far as it goes."""
-    found = _BARCODE.fullmatch(_as_r_name(text))
+    found = text[:4].upper() == "TCGA" and _BARCODE.fullmatch(_as_r_name(text))
     return tuple(part.upper() for part in found.groups() if part) if found else ()
 
 
@@ -73,9 +74,14 @@ _RULES: tuple[tuple[str, Callable[[str], str]], ...] = (
 )
 
 
+@lru_cache(maxsize=2**14)  # A run's files try the same samples against each other many times.
+def _loosest(text: str) -> str:
+    return _as_typed(_patient(text))
+
+
 def loose_ids(labels: Iterable[Any]) -> list[str]:
     """Reduce ids so far that any two that could match are equal."""
-    return [_as_typed(_patient(id_text(label))) for label in labels]
+    return [_loosest(id_text(label)) for label in labels]
 
 
 @dataclass

@@ -26,12 +26,12 @@ class Source:
 
     @classmethod
     def parse(cls, text: str) -> "Source":
-        """FILE[:MAP]. A colon may also follow a drive letter, or be part of a file's name."""
-        colon = -1 if Path(text).exists() else text.find(":", 2)
-        if colon < 0:
+        """FILE[:MAP]. A colon may also be part of the name of a file that has no map."""
+        file, colon, genes = text.partition(":")
+        if not colon or Path(text).exists():
             return cls(Path(text))
         # A shell expands ~ only at the start of a word.
-        return cls(Path(text[:colon]), Path(text[colon + 1 :]).expanduser())
+        return cls(Path(file), Path(genes).expanduser())
 
 
 @dataclass

@@ -176,7 +176,8 @@ class RunFolder:
             (self.path / _UNFINISHED).replace(self.path / RECORD)
 
     def _remove_if_unused(self) -> None:
-        with suppress(OSError):  # Windows deletes no open file
+        # On NFS the open lock file lingers under another name, and the folder then stays.
+        with suppress(OSError):
             if [file.name for file in self.path.iterdir()] == [LOCK_FILE]:
                 (self.path / LOCK_FILE).unlink()
                 self.path.rmdir()

@@ -18,10 +18,9 @@ from omicsieve.io.edge_columns import (
     other_numbers,
     weight_column,
 )
-from omicsieve.io.files import first_bytes, read_lines, suffix_of
+from omicsieve.io.files import decompressed, first_bytes, read_lines, suffix_of
 from omicsieve.io.numbers import choose_decimal, has_fraction, is_number, parse_numbers
 from omicsieve.io.sheet import Sheet, extent, open_sheet
-from omicsieve.io.streams import decompressed
 from omicsieve.io.text_table import (
     NO_NAME,
     Cells,
@@ -199,7 +198,8 @@ def _read_string_links(path: Path) -> EdgeList:
     """Read a whole organism's links, ten million rows or more, without holding their text."""
     types: Any = {"protein1": "category", "protein2": "category", "combined_score": np.int16}
     with decompressed(path) as file:
-        links = pd.read_csv(io.TextIOWrapper(file), sep=" ", usecols=list(types), dtype=types)
+        text = io.TextIOWrapper(file, "utf-8")
+        links = pd.read_csv(text, sep=" ", usecols=list(types), dtype=types)
     ends = pd.api.types.union_categoricals([links["protein1"], links["protein2"]])
     first, second = ends.codes.reshape(2, -1)
     scores = links["combined_score"].to_numpy()

@@ -5,8 +5,10 @@ import math
 import re
 import unicodedata
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -36,30 +38,35 @@ def suffix_of(path: PathLike) -> str:
     return Path(re.sub(r"\.(gz|bgz|bz2|xz|zst)$", "", Path(path).name.lower())).suffix
 
 
-def _decompress(raw: bytes, limit: int = -1) -> bytes:
+@contextmanager
+def decompressed(path: Path) -> Iterator[BinaryIO]:
+    """Open a file for one pass. Whatever goes wrong during it is reported as damage."""
     from xopen import xopen
 
-    # Given bytes, xopen goes by the content. Browsers unpack some downloads and keep their names.
-    with xopen(io.BytesIO(raw), "rb", threads=0) as file:
-        return file.read(limit)
+    with io.FileIO(path) as raw:
+        # Without a name xopen goes by the content. Browsers unpack some downloads and keep theirs.
+        raw.name = ""
+        try:
+            with xopen(io.BufferedReader(raw), "rb", threads=0) as file:
+                yield file
+        except MemoryError:
+            raise
+        except Exception as error:  # each compression library has errors of its own
+            raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
 
 
 def read_bytes(path: Path) -> bytes:
     """Return a file's contents, decompressed."""
-    raw = path.read_bytes()
-    try:
-        return _decompress(raw)
-    except Exception as error:  # each compression library has errors of its own
-        raise ValueError(f"{path.name} is damaged or incomplete: {error}") from error
+    with decompressed(path) as file:
+        return file.read()
 
 
-def first_bytes(path: Path) -> bytes:
+def first_bytes(path: Path, size: int = 1024) -> bytes:
     """Return the start of a file, decompressed; nothing for a pipe, which reads only once."""
-    if existing(path).is_file():
-        # A damaged file is reported when it is read in full.
-        with path.open("rb") as file, suppress(Exception):
-            return _decompress(file.read(2**20), 1024)
-    return b""
+    if not existing(path).is_file():
+        return b""
+    with decompressed(path) as file:
+        return file.read(size)
 
 
 def _only_table(book: pd.ExcelFile, name: str) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicsieve.gene_ids import pair_genes
 from omicsieve.identifiers import id_text
-from omicsieve.io.files import existing, read_lines, suffix_of
+from omicsieve.io.files import existing, first_bytes, read_lines, suffix_of
 from omicsieve.io.gene_positions import has_positions, positions_in
 from omicsieve.io.gene_sets import read_gmt, with_second_cells
 from omicsieve.io.gene_tables import (
@@ -21,7 +21,6 @@ from omicsieve.io.gene_tables import (
 )
 from omicsieve.io.genotypes import Genotypes
 from omicsieve.io.gtf import is_gtf
-from omicsieve.io.streams import decompressed
 from omicsieve.io.text_table import NO_NAME, Cells, Column, TextTable
 from omicsieve.io.variant_groups import DEFAULT_WINDOW, group_variants
 from omicsieve.messages import count, examples
@@ -132,10 +131,7 @@ def _listed_pairs(file: Path, known: list[str] | None) -> Pairs | None:
     if suffix_of(file) == ".gmt":
         sets = with_second_cells(read_gmt(file), set(known or ()))
         return [(member, line.name) for line in sets for member in line.members]
-    if not file.is_file():
-        return None
-    with decompressed(file) as stream:
-        start = stream.read(_PROBE_BYTES).decode(errors="replace")
+    start = first_bytes(file, _PROBE_BYTES).decode(errors="replace")
     separator = "\t" if "\t" in start else None if " " in start else ","
     top = [line.split(separator) for line in _filled(start.splitlines())[:_PROBE_LINES]]
     is_magma = all(len(row) > 2 and _MAGMA_PLACE.fullmatch(row[1]) for row in top)

@@ -13,6 +13,7 @@ from omicsieve.arguments import one_of
 from omicsieve.io.files import existing, first_bytes
 from omicsieve.io.genome import build_in_name
 from omicsieve.io.missing import MISSING_GENOTYPE
+from omicsieve.io.plink_text import sample_ids
 from omicsieve.io.vcf import read_vcf
 from omicsieve.messages import count, optional_module
 
@@ -122,8 +123,11 @@ def _read_plink(files: list[Path]) -> Genotypes:
         if bed.read(len(_BED_START)) != _BED_START:
             raise ValueError(f"{files[0].name} is not a PLINK 1 file; write it with --make-bed")
     markers, people = map(_plink_table, files[1:])
-    names = people[1] if people[1].is_unique else people[0] + "_" + people[1]
-    samples = pd.Index(names.tolist(), name="sample")
+    if markers.shape[1] > _PLINK_FIELDS:
+        raise ValueError(
+            f"{files[1].name} has over six fields in a line; look for a space in a variant's id"
+        )
+    samples = pd.Index(sample_ids(people[0].tolist(), people[1].tolist()), name="sample")
     positions = pd.to_numeric(markers[3], errors="coerce")
     if positions.isna().any():
         row = int(positions.isna().argmax())

@@ -7,8 +7,7 @@ from urllib.parse import unquote
 
 import pandas as pd
 
-from omicsieve.io.files import first_bytes, suffix_of
-from omicsieve.io.streams import decompressed
+from omicsieve.io.files import decompressed, first_bytes, suffix_of
 from omicsieve.io.text_table import TextTable
 
 _SIGNATURE = re.compile(

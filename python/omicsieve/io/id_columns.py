@@ -247,6 +247,9 @@ def sample_axis(
     of_features = any(map(names.names_features, titles))
     if across > 0.5 and of_features:
         return "columns"
+    # Among this many rows, the known ids cannot have half the share that they have in the header.
+    if across and across * min(len(set(cells)) for cells in columns) > 2 * len(known.ids):
+        return "columns"
     options = matching_columns(titles, columns, known)
     ids = columns[options[0]] if options else []
     down = len(known.among(ids)) / max(len(set(ids)), 1)

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from omicsieve.identifiers import id_text
+from omicsieve.io.containers import from_arrow_like
 from omicsieve.messages import count, examples, notes_of
 
 _COLUMNS = ["gene_a", "gene_b", "weight"]
@@ -88,16 +89,12 @@ def as_edges(network: Any, genes: pd.Index | None = None) -> Edges:
     """
     if isinstance(network, str | os.PathLike):
         network = read_network(network, genes=genes)
-    notes = notes_of(network)
+    notes, network = notes_of(network), from_arrow_like(network)
     if isinstance(network, np.ndarray | list | tuple):
         network = pd.DataFrame(network)
-    elif isinstance(network, pd.DataFrame):
-        pass
-    elif hasattr(network, "edges"):
+    elif hasattr(type(network), "edges"):
         network = pd.DataFrame(list(network.edges(data="weight", default=1.0)), columns=_COLUMNS)
-    elif hasattr(network, "get_columns"):  # polars
-        network = pd.DataFrame({column.name: column.to_numpy() for column in network.get_columns()})
-    else:
+    elif not isinstance(network, pd.DataFrame):
         raise ValueError(
             "the network must be a path, a table of edges, an adjacency matrix or a networkx "
             f"graph, not {type(network).__name__}"

@@ -190,21 +190,13 @@ def _without_counters_and_totals(table: pd.DataFrame, name: str, notes: list[str
     values, titles = table.to_numpy(), table.columns.tolist()
     if not values.size:
         return table
-    starts_counting = (values[0] <= 1) & (values[-1] - values[0] == len(values) - 1)
-    added = np.array(
-        [
-            bool(names.SUMMARY_ROW.fullmatch(title))
-            or (
-                bool(
-                    starts_counting[at]
-                    or title in _FIRST_UNTITLED
-                    or names.COUNTER_COLUMN.fullmatch(title)
-                )
-                and _counts_rows(title, values[:, at])
-            )
-            for at, title in enumerate(titles)
-        ]
+    totals, counters = (
+        set(filter(title.fullmatch, titles)) for title in (names.SUMMARY_ROW, names.COUNTER_COLUMN)
     )
+    added = table.columns.isin(totals)
+    starts_counting = (values[0] <= 1) & (values[-1] - values[0] == len(values) - 1)
+    for at in np.flatnonzero(starts_counting | table.columns.isin({*counters, *_FIRST_UNTITLED})):
+        added[at] |= _counts_rows(titles[at], values[:, at])
     added[-1] |= _is_total(values)
     if not added.any():
         return table
@@ -263,7 +255,7 @@ def possible_samples(wide: WideTable, axis: Axis | None, sure: bool) -> list[str
     if sure and axis is None:
         return []
     if plink_text.id_columns(titles) == 2:
-        return plink_text.sample_ids(labels[0], labels[1], KnownSamples())
+        return plink_text.sample_ids(labels[0], labels[1])
     places = range(len(titles)) if wide.given is None else [wide.given]
     down = [
         cell

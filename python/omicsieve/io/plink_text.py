@@ -50,10 +50,12 @@ def id_columns(header: Sequence[str]) -> int:
     return 2 if titles == ["FID", "IID"] else int(titles[0] == "IID")
 
 
-def sample_ids(families: Sequence[str], members: Sequence[str], known: KnownSamples) -> list[str]:
+def sample_ids(
+    families: Sequence[str], members: Sequence[str], known: KnownSamples | None = None
+) -> list[str]:
     """IID or FID_IID: as the other inputs have it, and else the shorter that is unique."""
     joined = [f"{family}_{member}" for family, member in zip(families, members, strict=True)]
-    if has_repeats(members) or len(known.among(joined)) > len(known.among(members)):
+    if has_repeats(members) or (known and len(known.among(joined)) > len(known.among(members))):
         return joined
     return list(members)
 

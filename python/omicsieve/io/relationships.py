@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from omicsieve.io.files import existing, read_lines
 from omicsieve.io.matrix import read_matrix
+from omicsieve.io.plink_text import sample_ids
 from omicsieve.storage import PathLike
 
 
@@ -15,8 +16,7 @@ def _samples(path: Path) -> pd.Index:
     """The ids in a list of FID and IID, spelled as those of PLINK genotypes are."""
     rows = [line.split() for line in read_lines(existing(path), [])]
     rows = [row for row in rows if row and not row[0].startswith("#")]
-    samples = pd.Index([row[-1] for row in rows], name="sample")
-    return samples if samples.is_unique else pd.Index(map("_".join, rows), name="sample")
+    return pd.Index(sample_ids([row[0] for row in rows], [row[-1] for row in rows]), name="sample")
 
 
 def _square(values: NDArray[np.floating], samples: pd.Index, name: str) -> pd.DataFrame:
@@ -40,8 +40,9 @@ def read_kinship(path: PathLike) -> pd.DataFrame:
     if file.name.endswith(".grm.bin"):
         return _square(np.fromfile(file, "<f4"), _samples(file.with_suffix(".id")), file.name)
     if file.suffix == ".rel":
+        cells = " ".join(read_lines(file, [])).split()
         try:
-            values = np.array(" ".join(read_lines(file, [])).split(), np.float64)
+            values = np.array(cells, np.float64)
         except ValueError as error:
             raise ValueError(f"{file.name} must hold only numbers: {error}") from error
         return _square(values, _samples(Path(f"{file}.id")), file.name)

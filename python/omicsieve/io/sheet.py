@@ -111,12 +111,12 @@ class Sheet:
     def split(self, line: str) -> list[str]:
         """Split a line into its cells, unquoted and stripped."""
         if '"' not in line:
-            return [cell.strip() for cell in line.split(self.separator)]
+            return list(map(str.strip, line.split(self.separator)))
         try:
             (cells,) = csv.reader([line], delimiter=self.separator, skipinitialspace=True)
         except csv.Error as error:
             raise ValueError(f"{self.name} is not a table: {error}") from error
-        return [cell.strip() for cell in cells]
+        return list(map(str.strip, cells))
 
     def drop_first(self, rows: int) -> None:
         """Forget the first rows."""

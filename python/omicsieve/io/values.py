@@ -1,6 +1,9 @@
 """The body of a wide numeric table, parsed in blocks."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import contains
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,20 +30,27 @@ class Body:
     text: dict[int, tuple[int, str]]
 
 
-def _split_row(
-    sheet: Sheet, row: int, width: int, labels: list[int]
-) -> tuple[list[str], tuple[str, str]]:
-    """Return a row's labels, and its other cells as one text with their separator."""
-    line, separator, leading = sheet.lines[row], sheet.separator, len(labels)
-    if labels[-1] == leading - 1:
+def _split_rows(
+    sheet: Sheet, rows: slice, width: int, labels: list[int]
+) -> tuple[Iterable[Sequence[str]], list[tuple[str, str]]]:
+    """Return the columns of labels, and each row's other cells as one text with their separator."""
+    lines, separator, leading = sheet.lines[rows], sheet.separator, len(labels)
+    counts = set(map(str.count, lines, repeat(separator)))
+    if labels[-1] == leading - 1 and counts == {width - 1}:
         # The usual case, with the labels first, never makes a string for each number.
-        *head, rest = line.split(separator, leading)
-        if '"' not in rest and rest.count(separator) == width - leading - 1:
-            head = sheet.split(separator.join(head))
-            if len(head) == leading:
-                return head, (rest, separator)
-    cells = sheet.fit(row, sheet.split(line), width, pad=False)
-    return [cells.pop(at) for at in reversed(labels)][::-1], ("\n".join(cells), "\n")
+        *heads, rests = zip(*(line.split(separator, leading) for line in lines), strict=True)
+        if not any(map(contains, rests, repeat('"'))):
+            if any('"' in "".join(head) for head in heads):
+                cells = [sheet.split(separator.join(row)) for row in zip(*heads, strict=True)]
+                heads = list(zip(*cells, strict=False))
+            if len(heads) == leading:
+                return heads, list(zip(rests, repeat(separator)))
+    cells = [
+        sheet.fit(row, sheet.split(line), width, pad=False)
+        for row, line in enumerate(lines, rows.start)
+    ]
+    columns = [[row.pop(at) for row in cells] for at in reversed(labels)][::-1]
+    return columns, [("\n".join(row), "\n") for row in cells]
 
 
 def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body:
@@ -57,11 +67,9 @@ def read_body(sheet: Sheet, width: int, labels: list[int], decimal: str) -> Body
     step = max(_BLOCK_CELLS // columns, 1)
     for start in range(0, rows, step):
         stop = min(start + step, rows)
-        heads, rests = zip(
-            *(_split_row(sheet, row, width, labels) for row in range(start, stop)), strict=True
-        )
-        for column, cells in zip(body.labels, zip(*heads, strict=True), strict=True):
-            column.extend(cells)
+        heads, rests = _split_rows(sheet, slice(start, stop), width, labels)
+        for column, cells in zip(body.labels, heads, strict=True):
+            column.extend(map(str.strip, cells))
         values, places, codes, spellings = _native.parse_cells(rests, decimal)
         if spellings:
             spellings = [cell.strip() for cell in spellings]

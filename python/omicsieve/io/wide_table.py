@@ -117,9 +117,10 @@ def _layout(sheet: Sheet) -> Layout:
             )
         return Layout(take_header(sheet, names.ANY_ID_COLUMN), [0], "columns", 0)
     header = plink_text.implied_header(sheet) or take_header(sheet, names.ANY_ID_COLUMN)
-    if header[:6] == plink_text.TRAW_LABELS:
+    leading = [title.upper() for title in header[:6]]
+    if leading == plink_text.TRAW_LABELS:
         return Layout(header, list(range(6)), "columns", 1)
-    if header[:6] == plink_text.PEDIGREE:
+    if leading == plink_text.PEDIGREE:
         return Layout(header, list(range(6)), "rows", 1)
     _drop_second_header(sheet)
     labels = _label_columns(header, sheet.probe(spread=True))

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import cache
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -30,14 +31,17 @@ def as_written(cell: str) -> str:
 
 def _is_text(cell: Any) -> bool:
     """Whether a cell will be written as text, as any object but a number or a date is."""
-    is_value = isinstance(cell, Number | np.bool_ | date) or cell is None or cell is pd.NA
-    return not is_value
+    return not (isinstance(cell, Number | np.bool_ | date) or cell is None or cell is pd.NA)
+
+
+def _on_one_line(cell: Any) -> str:
+    return _NOT_XML.sub("\ufffd", _CONTROL.sub(" ", str(cell)))
 
 
 def _for_text_file(cell: Any) -> Any:
     if not _is_text(cell):
         return cell
-    text = _NOT_XML.sub("\ufffd", _CONTROL.sub(" ", str(cell)))
+    text = _on_one_line(cell)
     return f"'{text}" if _FORMULA.match(text) else text
 
 
@@ -45,13 +49,19 @@ def _for_workbook(cell: Any) -> Any:
     is_long = isinstance(cell, int) and abs(cell) >= _EXCEL_WHOLE_NUMBERS
     if not (_is_text(cell) or is_long or getattr(cell, "tzinfo", None)):
         return cell
-    text = _NOT_XML.sub("\ufffd", _CONTROL.sub(" ", str(cell)))
+    text = _on_one_line(cell)
     if len(text) > _EXCEL_CHARACTERS:
         raise ValueError(
             f"a cell has {len(text):,} characters and a workbook's holds {_EXCEL_CHARACTERS:,}; "
             "write a .tsv or .csv file"
         )
     return text
+
+
+def _protected(column: pd.Series, protect: Callable[[Any], Any]) -> pd.Series:
+    once = cache(protect)  # A long column of names has few distinct ones.
+    cells = column.astype(object).tolist()
+    return pd.Series([once(x) if type(x) is str else protect(x) for x in cells], dtype=object)
 
 
 def _flat(table: pd.DataFrame, protect: Callable[[Any], Any], plain_kinds: str) -> pd.DataFrame:
@@ -70,9 +80,7 @@ def _flat(table: pd.DataFrame, protect: Callable[[Any], Any], plain_kinds: str) 
         ]
         titles, columns = names + titles, levels + columns
     cells = {
-        at: column.array
-        if column.dtype.kind in plain_kinds
-        else pd.Series(list(map(protect, column.astype(object))), dtype=object)
+        at: column.array if column.dtype.kind in plain_kinds else _protected(column, protect)
         for at, column in enumerate(columns)
     }
     return pd.DataFrame(cells).set_axis(pd.Index(list(map(protect, titles)), dtype=object), axis=1)

@@ -1,6 +1,8 @@
 """Curves and boxes of samples, for a gene's values or for a prediction."""
 
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +15,7 @@ from omicsieve.report.style import BLUE, DARK, PALETTE, RED
 Values = NDArray[np.float64]
 Groups = Mapping[str, NDArray[np.bool_]]
 
+Z = NormalDist().inv_cdf(0.975)
 _ORDERED = {1: [BLUE], 2: [BLUE, RED], 3: [BLUE, "#8C959F", RED]}
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -45,6 +48,12 @@ def kaplan_meier(time: Values, event: Values) -> tuple[Values, Values]:
     times, which, leaving = np.unique(time, return_inverse=True, return_counts=True)
     at_risk = leaving[::-1].cumsum()[::-1]
     return times, np.cumprod(1 - np.bincount(which, event) / at_risk)
+
+
+def share_interval(cases: Any, size: Any) -> tuple[Any, Any]:
+    """Wilson's 95% interval, which holds for no cases and for all."""
+    middle, reach = cases + Z**2 / 2, Z * np.sqrt(cases * (1 - cases / size) + Z**2 / 4)
+    return (middle - reach) / (size + Z**2), (middle + reach) / (size + Z**2)
 
 
 def roc_curve(score: Values, is_case: NDArray[np.bool_]) -> tuple[Values, Values, float]:

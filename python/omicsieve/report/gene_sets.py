@@ -15,7 +15,6 @@ from omicsieve.gene_ids import pair_genes
 from omicsieve.io.gene_sets import read_gene_sets
 from omicsieve.messages import count, examples
 from omicsieve.report.hits import check_result, found_and_tested
-from omicsieve.report.set_tests import SetTester
 from omicsieve.selection.result import Selection
 
 GeneSets: TypeAlias = str | os.PathLike[str] | Mapping[str, Iterable[Any]]
@@ -60,6 +59,8 @@ def _symbols(result: Selection) -> NDArray[np.object_]:
 
 def _on_the_ranking(result: Selection, members: list[list[str]]) -> dict[str, list[Any]]:
     """The columns that the tests on the whole ranking give."""
+    from omicsieve.report.set_tests import SetTester  # scipy, which a scan does without
+
     assert result.ranking is not None
     tester, symbols = SetTester(result.ranking), _symbols(result)
     rows_of: dict[str, list[int]] = {}

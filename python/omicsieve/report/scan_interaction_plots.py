@@ -1,7 +1,6 @@
 """Plots of a composite scan's interactions."""
 
 from itertools import product
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,11 @@ from matplotlib.axes import Axes
 
 from omicsieve.association.scan.result import ScanResult
 from omicsieve.report import scan_wording, style
-from omicsieve.report.curves import Groups, Values, ordered_colors, thirds
+from omicsieve.report.curves import Groups, Values, Z, ordered_colors, share_interval, thirds
 from omicsieve.report.hits import SIGNIFICANCE, gene_columns
 from omicsieve.report.style import BLUE, GREY, ORANGE, RED, SKY
 from omicsieve.report.wording import outcome_name
 
-_Z = NormalDist().inv_cdf(0.975)
 _NOTHING = "There is no interaction to show."
 
 
@@ -54,10 +52,7 @@ def _mean(cell: pd.DataFrame, column: str) -> tuple[float, float, float]:
 
 
 def _share(cell: pd.DataFrame) -> tuple[float, float, float]:
-    """With Wilson's interval, which holds for no cases and for all."""
-    cases, size = cell["outcome"].sum(), len(cell)
-    middle, reach = cases + _Z**2 / 2, _Z * np.sqrt(cases * (1 - cases / size) + _Z**2 / 4)
-    return cases / size, (middle - reach) / (size + _Z**2), (middle + reach) / (size + _Z**2)
+    return cell["outcome"].mean(), *share_interval(cell["outcome"].sum(), len(cell))
 
 
 def _rate(cell: pd.DataFrame, everyone: pd.DataFrame) -> tuple[float, float, float]:
@@ -68,7 +63,7 @@ def _rate(cell: pd.DataFrame, everyone: pd.DataFrame) -> tuple[float, float, flo
     if expected == 0:
         return np.nan, np.nan, np.nan
     events = cell["event"].sum()
-    middle, reach = events + _Z**2 / 2, _Z * np.sqrt(events + _Z**2 / 4)
+    middle, reach = events + Z**2 / 2, Z * np.sqrt(events + Z**2 / 4)
     return events / expected, (middle - reach) / expected, (middle + reach) / expected
 
 

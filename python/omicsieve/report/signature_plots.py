@@ -11,7 +11,6 @@ from omicsieve.report.wording import class_names, outcome_name
 
 WEIGHTS = 20
 _BINS = 6
-_NORMAL_QUANTILE = 1.96
 _SCALES = {"continuous": "the outcome", "binary": "log odds", "survival": "log hazard"}
 
 
@@ -53,17 +52,15 @@ def calibration(result: Signature, ax: Axes, *, validation: pd.DataFrame | None 
     grouped = rows.groupby(np.ceil(rows["predicted"].rank(pct=True).to_numpy() * bins))
     predicted, observed = grouped["predicted"].mean(), grouped["outcome"].mean()
     if result.family == "binary":
-        # Wilson's interval, which a bin without a case also has.
-        pull = _NORMAL_QUANTILE**2 / grouped.size()
-        centre = (observed + pull / 2) / (1 + pull)
-        margin = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+        low, high = curves.share_interval(grouped["outcome"].sum(), grouped.size())
         ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         style.label_axes(ax, "Predicted chance", "Observed share of cases")
     else:
-        centre, margin = observed, _NORMAL_QUANTILE * grouped["outcome"].sem()
+        margin = curves.Z * grouped["outcome"].sem()
+        low, high = observed - margin, observed + margin
         style.label_axes(ax, "Mean prediction", "Mean outcome")
     ax.axline((predicted.mean(), predicted.mean()), slope=1, **style.GUIDE)
-    ax.vlines(predicted, centre - margin, centre + margin, color=BLUE)
+    ax.vlines(predicted, low, high, color=BLUE)
     ax.plot(predicted, observed, "o", color=BLUE)
 
 
