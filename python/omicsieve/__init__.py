@@ -1,6 +1,7 @@
 """Biomarkers from few samples and many genes.
 
-``select`` finds the genes that drive a trait, with the false discovery rate under control.
+``select`` finds the genes that are related to a trait, with its error rates under control.
+``signature`` predicts the trait from a few of them.
 ``kernel_test`` and ``scan`` find genes that act together across omics layers.
 """
 

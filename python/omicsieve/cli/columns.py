@@ -52,4 +52,6 @@ def covariates(
 ) -> pd.DataFrame | None:
     categories = dict.fromkeys(_titles(table, categorical, "--categorical"), "category")
     titles = dict.fromkeys([*_titles(table, plain, "--covariates"), *categories])
+    if table.index.name in titles:
+        raise ValueError(f"{table.index.name!r} holds the sample ids, and cannot be a covariate")
     return table[list(titles)].astype(categories) if titles else None

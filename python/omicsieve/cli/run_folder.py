@@ -221,7 +221,7 @@ class RunFolder:
             omicsieve.report.write_report(
                 result,
                 self.path / written[-1],
-                gene_sets=gene_sets,
+                gene_sets=tables.get("enrichment"),
                 command=command_line,
                 **report_parts,
             )

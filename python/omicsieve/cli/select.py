@@ -76,7 +76,7 @@ def select(
     gene_sets: shared.GeneSets = None,
     run: shared.Run,
 ) -> None:
-    """Select the genes that drive a trait, with the false discovery rate under control."""
+    """Find the genes related to a trait: markers, and a selection with a false discovery rate."""
     options = dict(locals())
     from omicsieve.cli import inputs
     from omicsieve.cli.console import showing_progress

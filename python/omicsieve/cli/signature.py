@@ -172,21 +172,21 @@ def predict(
                 sheet=sheet,
             )
             samples = table.index
-        X = inputs.finish_layers(files, reading, samples, stored.inputs.genes, [1] * log_cpm)[
-            0
-        ].data
+        (layer,) = inputs.finish_layers(files, reading, samples, stored.inputs.genes, [1] * log_cpm)
         cohort: dict[str, Any] = {"platform": platform, "outcome_mean": outcome_mean}
         cohort["covariates"] = _covariates(stored, table)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # The notes say the same.
-            predicted = stored.predict(X, **cohort)
+            predicted = stored.predict(layer.data, **cohort)
             tables = {"predictions": predicted.rename_axis("sample").to_frame()}
             parts: dict[str, Any] = {}
             notes, listing = predicted.attrs["notes"], []
             if table is not None and outcome is not None:
                 subjects = None if subject is None else columns.column(table, subject, "--subject")
                 y = _outcome(stored, table, outcome, event)
-                found = stored.validate(X, y, case=case or None, subjects=subjects, **cohort)
+                found = stored.validate(
+                    layer.data, y, case=case or None, subjects=subjects, **cohort
+                )
                 tables["validation"] = parts["validation"] = found
                 notes = found.attrs["notes"]
                 listing = ["", found.to_string(float_format="{:.3g}".format, index_names=False)]

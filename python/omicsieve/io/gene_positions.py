@@ -8,7 +8,7 @@ import pandas as pd
 from omicsieve.io.files import suffix_of
 from omicsieve.io.gene_tables import CHROMOSOME_TITLE, gene_columns, open_gene_table
 from omicsieve.io.genome import build_in_name, build_in_text
-from omicsieve.io.numbers import parse_numbers
+from omicsieve.io.numbers import choose_decimal, parse_numbers
 from omicsieve.io.text_table import Cells, Column, TextTable, plain_title
 from omicsieve.messages import count
 from omicsieve.storage import PathLike
@@ -21,6 +21,8 @@ _BOUNDS = {
     ]
     for bound, words in (("start", "start|begin"), ("end", "end|stop"))
 }
+_POINT = re.compile(r"(pos(ition)?|tss)(bp|kb|mb)?|bp")
+_UNITS = {"kb": 1e3, "mb": 1e6}
 _COUNTED_FROM_ZERO = ("txstart", "chromstart")  # UCSC's titles.
 _ROW_NAME = re.compile(r"name|id|ensembl.*")
 _BUILD_TITLE = re.compile(r"(genome|ncbi)?(build|assembly)|genome")
@@ -39,7 +41,12 @@ def has_positions(table: TextTable) -> bool:
 
 def _base_pairs(table: TextTable, at: int, role: str) -> Cells:
     (cells,) = table.columns([at])
-    values, is_text = parse_numbers([_THOUSANDS.sub("", x or "") for x in cells.tolist()], ".")
+    texts = [text or "" for text in cells.tolist()]
+    if unit := _UNITS.get(plain_title(table.titles[at])[-2:]):
+        values, is_text = parse_numbers(texts, choose_decimal(texts, "\t", table.name))
+        values = np.round(values * unit)
+    else:
+        values, is_text = parse_numbers([_THOUSANDS.sub("", text) for text in texts], ".")
     is_text |= np.isinf(values) | (np.floor(values) < values)
     if is_text.any():
         row = int(is_text.argmax())
@@ -58,6 +65,8 @@ def _build_of(table: TextTable) -> str | None:
 def positions_in(table: TextTable, gene_column: Column | None = None) -> pd.DataFrame:
     """Return what ``read_gene_positions`` does, for a table that is open."""
     places = _place_columns(table)
+    if not places["start"] and not places["end"]:
+        places["start"] = places["end"] = table.titled(_POINT)
     for role, found in places.items():
         if len(found) > 1:
             raise ValueError(
@@ -66,7 +75,8 @@ def positions_in(table: TextTable, gene_column: Column | None = None) -> pd.Data
     if not all(places.values()):
         raise ValueError(
             f"{table.name} must be a BED, GTF, GFF3, MAGMA or UCSC file with gene names, or have "
-            f"a header with gene, chrom, start and end; it has {table.describe(range(table.width))}"
+            "a header with gene, chrom, and start and end or a position; it has "
+            f"{table.describe(range(table.width))}"
         )
     chromosome, start, end = (found[0] for found in places.values())
     named = gene_columns(table) or table.titled(_ROW_NAME)
@@ -100,7 +110,8 @@ def read_gene_positions(path: PathLike, *, gene_column: Column | None = None) ->
 
     Args:
         path: A BED file with gene names; a GTF or GFF3 annotation; MAGMA's gene locations; a UCSC
-            gene table; or a table whose header names the gene, chromosome, start and end.
+            gene table; or a table whose header names the gene, the chromosome, and the start and
+            end or one position.
         gene_column: The column that names the genes: its title, or its number counted from 1.
 
     Returns:

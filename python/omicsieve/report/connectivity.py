@@ -47,6 +47,7 @@ def adjacency_of(result: Selection) -> tuple[pd.Index, sparse.csr_array]:
 
 def connected_sets(adjacency: sparse.csr_array) -> list[list[int]]:
     """Split a graph's nodes into connected sets, the largest first."""
+    # Importing scipy's csgraph takes longer than drawing the network does.
     unseen = dict.fromkeys(range(adjacency.shape[0]))
     components = []
     while unseen:

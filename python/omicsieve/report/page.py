@@ -5,6 +5,7 @@ from importlib import resources
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from omicsieve._version import __version__
 from omicsieve.prediction.result import Signature
@@ -39,8 +40,10 @@ _RANKED_SET_COLUMNS = {
 }
 
 
-def _gene_sets(result: Any, gene_sets: GeneSets) -> Section:
-    table = enrichment(result, gene_sets)
+def _gene_sets(result: Any, gene_sets: GeneSets | pd.DataFrame) -> Section:
+    table = gene_sets if isinstance(gene_sets, pd.DataFrame) else enrichment(result, gene_sets)
+    if "p_bh" not in table or "notes" not in table.attrs:
+        raise ValueError("gene_sets must be a GMT file, a mapping, or what enrichment() returned")
     note, enriched = table.attrs["notes"][0], int((table["p_bh"] <= SIGNIFICANCE).sum())
     if table.empty:
         return Section("Gene sets", [note])
@@ -77,7 +80,7 @@ def write_report(
     result: Any,
     path: str | os.PathLike[str],
     *,
-    gene_sets: GeneSets | None = None,
+    gene_sets: GeneSets | pd.DataFrame | None = None,
     grace: Any = None,
     validation: Any = None,
     title: str | None = None,
@@ -88,7 +91,8 @@ def write_report(
     Args:
         result: A result of ``select``, ``scan`` or ``signature``.
         path: The file to write, atomically.
-        gene_sets: A GMT file, or the genes of each set, to test for enrichment.
+        gene_sets: A GMT file or the genes of each set, to test for enrichment; or the table that
+            ``enrichment`` made of them.
         grace: A fitted ``GraceCV``, whose path and cross-validation join a selection's report.
         validation: What a signature's ``validate`` returned for another cohort.
         title: The page's title. By default, the analysis and the outcome.
@@ -110,7 +114,7 @@ def write_report(
     page = environment.from_string(source).render(
         title=title or (findings.title if outcome == "y" else f"{findings.title} for {outcome}"),
         findings=findings,
-        notes=result.notes,
+        notes=[note for note in result.notes if not findings.study.startswith(note)],
         methods=paragraph,
         references=references,
         options=result.options,

@@ -10,6 +10,7 @@ from omicsieve.report.blocks import name_some, number, p_value
 from omicsieve.report.citations import study_words
 from omicsieve.report.hits import SIGNIFICANCE, records, unit_of
 from omicsieve.report.scan_interactions import leading_hits
+from omicsieve.report.wording import gene_name
 
 _HIGH_INFLATION = 1.5
 _LEAST_SAMPLE = 20  # tests, for their median to say anything
@@ -37,6 +38,8 @@ def _passing(result: ScanResult) -> str:
         what = f"{'have' if passing > 1 else 'has'} a significant interaction"
     is_bound = not result.counts_are_exact["bh"] and passing < result.n_tests
     many = f"{'At least ' * is_bound}{passing:,}" if passing else "None"
+    if is_bound and passing - 1 == result.options["top"]:
+        many = f"Over {passing - 1:,}"
     return f"{many} of {tests} {what} {_RATE}"
 
 
@@ -44,7 +47,7 @@ def _best(result: ScanResult) -> list[str]:
     best = next(iter(records(result.table.head(1).dropna(subset="p"))), None)
     if best is None:
         return [f"No {unit_of(result)} has p ≤ {result.options['max_p']:.3g}, so none is listed."]
-    name = best.gene_1 if unit_of(result) == "gene" else words.tuple_name(result, best)
+    name = gene_name(best.gene_1) if unit_of(result) == "gene" else words.tuple_name(result, best)
     sentences = [f"The best is {name}, with p = {p_value(best.neg_log10_p)}."]
     if not result.significant["bh"]:
         chance = best.p_bonferroni

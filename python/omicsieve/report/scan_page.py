@@ -22,7 +22,7 @@ def _cut(shown: pd.DataFrame, whole: pd.DataFrame) -> str:
 
 def _overview(result: ScanResult) -> Section:
     unit = unit_of(result)
-    order = "Genes in the order of their files."
+    order = "Genes in the order of their files, since no positions were given."
     if "bp" in result.genes and result.genes["bp"].notna().any():
         order = "Genes by their positions where known, and otherwise in the order of their files."
     dots = "Each dot is a gene alone, and the dashed line is Bonferroni's limit for those."
@@ -74,10 +74,8 @@ def _strong_genes(result: ScanResult) -> Section:
 
 
 def _best_tests(result: ScanResult, title: str, among: pd.DataFrame | None = None) -> Section:
-    genes, rows = (
-        gene_columns(result),
-        (result.table if among is None else among).dropna(subset="p"),
-    )
+    genes = gene_columns(result)
+    rows = (result.table if among is None else among).dropna(subset="p")
     if rows.empty:
         return Section(title)
     caption, rows = _cut(rows.head(_MAX_ROWS), rows), rows.head(_MAX_ROWS)
@@ -152,14 +150,15 @@ def _fragile(result: ScanResult) -> Section:
 def _checks(result: ScanResult) -> Section:
     doubted = len(downweighted(result))
     dropped = int((result.sample_weights["outcome_weight"] == 0).sum())
+    drawn = count(len(result.sample), "test")
+    drawn = f"{drawn} drawn at random" if len(result.sample) < result.n_tests else f"all {drawn}"
     text = []
     panels = [
         Panel(
             "QQ plot",
             image(result, "qq"),
-            f"Exact p-values of {len(result.sample):,} tests drawn at random. With no signal they "
-            "follow the diagonal. The band is for independent tests; those that share genes "
-            "stray further.",
+            f"The p-values of {drawn}. With no signal they follow the diagonal. The band is for "
+            "independent tests; those that share genes stray further.",
         )
     ]
     if doubted:

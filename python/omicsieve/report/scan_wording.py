@@ -1,5 +1,6 @@
 """A scan's tuples, background and effects in plain words."""
 
+from numbers import Integral
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ from omicsieve.association.scan.result import ScanResult
 from omicsieve.messages import count
 from omicsieve.report.blocks import name_some
 from omicsieve.report.hits import gene_columns, layer_names
-from omicsieve.report.wording import class_names, outcome_name
+from omicsieve.report.wording import class_names, gene_name, outcome_name
 
 
 def member_names(result: ScanResult) -> list[str]:
@@ -22,7 +23,7 @@ def tuple_name(result: ScanResult, row: Any) -> str:
     """Write the genes of a row of any of a scan's tables, as ``A (snps) × B (expression)``."""
     genes = (getattr(row, column) for column in gene_columns(result))
     return " × ".join(
-        f"{gene} ({layer})" if len(result.layers) > 1 else str(gene)
+        f"{gene_name(gene)} ({layer})" if len(result.layers) > 1 else gene_name(gene)
         for gene, layer in zip(genes, member_names(result), strict=True)
         if not pd.isna(gene)
     )
@@ -30,7 +31,8 @@ def tuple_name(result: ScanResult, row: Any) -> str:
 
 def feature_names(result: ScanResult, interaction: Any) -> list[str]:
     """An interaction's lead features, with their layers where the names alone are alike."""
-    names = [str(getattr(interaction, f"feature_{place + 1}")) for place in range(result.order)]
+    leads = (getattr(interaction, f"feature_{place + 1}") for place in range(result.order))
+    names = [f"column {lead}" if isinstance(lead, Integral) else str(lead) for lead in leads]
     return [
         f"{name} ({layer})" if names.count(name) > 1 else name
         for name, layer in zip(names, member_names(result), strict=True)
