@@ -242,6 +242,15 @@ def test_a_joblib_worker_takes_only_its_share():
     assert np.all(np.array(shares) <= limit)
 
 
+def test_a_scans_report_does_without_scipy(tmp_path):
+    code = f"""
+import sys
+osv.report.write_report(osv.scan(y, [X[:, :5]]), {str(tmp_path / "report.html")!r})
+print("scipy" in sys.modules)
+"""
+    assert python(PRELUDE + code) == "False"
+
+
 def test_imports_stay_light():
     code = """
 import sys

@@ -115,6 +115,7 @@ def test_an_input_is_never_replaced(command, tmp_path):
         (f"{SELECT} --outcome flat", "constant"),
         (f"{SELECT} --fdr 10", "between 0 and 1"),
         (f"{SELECT} --covariates y", "'y'"),
+        (f"{SELECT} --categorical sample", "holds the sample ids"),
         (f"{SELECT} --out traits.csv", "not a folder"),
         (f"{SELECT} --min-score 0.7", "need --network"),
         (f"{SELECT} --log-outcome", "cannot take the log"),

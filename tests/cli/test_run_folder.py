@@ -77,7 +77,18 @@ def test_a_changed_output_is_written_again_and_the_change_kept(command, line):
     TABLE[line].write_bytes(right[:10])
     assert "Wrote" in command(line)
     assert TABLE[line].read_bytes() == right
+    TABLE[line].write_bytes(right[:20])
+    command(line)
     assert Path(f"{TABLE[line]}.changed").read_bytes() == right[:10]
+    assert Path(f"{TABLE[line]}.changed.changed").read_bytes() == right[:20]
+
+
+def test_a_users_file_with_the_name_of_another_commands_output_stays(command):
+    command(SELECT)
+    Path("run/validation.tsv").write_text("mine")
+    assert "Wrote" in command(f"{SCAN} --overwrite")
+    assert Path("run/validation.tsv").read_text() == "mine"
+    assert not TABLE[SELECT].exists()
 
 
 @pytest.mark.parametrize("line", [SELECT, SCAN])

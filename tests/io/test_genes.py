@@ -34,6 +34,15 @@ def test_positions_are_not_taken_for_a_map_to_chromosomes(save, content):
         io.read_gene_map(save(content), ["A", "B"])
 
 
+@pytest.mark.parametrize(
+    ("title", "cell"),
+    [("position", "1,250,500"), ("position_kb", "1250.5"), ("Pos (Mb)", "1,2505")],
+)
+def test_one_position_a_gene(save, title, cell):
+    table = io.read_gene_positions(save(f"gene\tchrom\t{title}\nA\t17\t{cell}\n"))
+    assert table.to_numpy().tolist() == [["A", "17", 1_250_500, 1_250_500]]
+
+
 def test_gene_sets(save):
     sets = io.read_gene_sets(save("WP1\tRepair\tATM\tTP53\t\r\nAR_UP\thttp://x\tAR\tAR\n"))
     assert sets == {"WP1: Repair": ["ATM", "TP53"], "AR_UP": ["AR"]}

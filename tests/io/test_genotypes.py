@@ -138,6 +138,9 @@ def test_a_bim_may_have_spaces(plink):
     bim = plink.with_name("study.v1.bim")
     bim.write_text(bim.read_text().replace("\t", "  "))
     assert io.read_genotypes(plink).variants["position"].tolist() == POSITIONS
+    bim.write_text(bim.read_text().replace("  ", "  my ", 1))
+    with pytest.raises(ValueError, match="a space in a variant's id"):
+        io.read_genotypes(plink)
 
 
 @pytest.mark.parametrize(

@@ -202,3 +202,13 @@ def test_what_pandas_writes_reads_back(tmp_path_factory, values, style, transpos
     (table.T if transposed else table).to_csv(path, sep=style[0], decimal=style[1])
     read = osv.read_matrix(path, samples=table.index)
     np.testing.assert_array_equal(read, table)
+
+
+def test_quoted_labels_may_hold_the_separator(save):
+    rows = ['"A",first,1,2', '"B, long","second",3,4', 'C,"x, y",5,6']
+    for some in (rows[:1], rows[:2], rows):
+        table = osv.read_matrix(save("\n".join(["gene,description,s1,s2", *some, ""])))
+        assert table.columns.tolist() == ["A", "B, long", "C"][: len(some)]
+        assert table.loc["s2"].tolist() == [2, 4, 6][: len(some)]
+    with pytest.raises(ValueError, match="line 3: the row has 3 cells"):
+        osv.read_matrix(save('gene,description,s1,s2\nA,x,1,2\n"B,y",3,4\nC,z,5,6\n'))

@@ -26,6 +26,8 @@ def test_reports_are_self_contained_and_names_stay_text(
         grace = grace_overview(X, y, network, covariates=None, family="auto", rng=0, n_jobs=1)
     path = tmp_path / "report.html"
     sets = {hostile: X.columns[:10]}
+    if name == "selection":
+        sets = report.enrichment(results[name], sets)
     report.write_report(results[name], path, gene_sets=sets, grace=grace, command="</pre><script>")
     page = Page(path)
     assert headline in page.text

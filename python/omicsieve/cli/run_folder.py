@@ -161,7 +161,10 @@ class RunFolder:
         """Keep what may be the user's edits, before the run writes these files again."""
         edited = [name for name in changed if (self.path / name).is_file()]
         for name in edited:
-            (self.path / name).replace(self.path / f"{name}.changed")
+            kept_as = self.path / f"{name}.changed"
+            while kept_as.exists():
+                kept_as = Path(f"{kept_as}.changed")
+            (self.path / name).replace(kept_as)
         kept = ", and keeping what is there under the ending .changed" * bool(edited)
         print(
             f"{self.path} holds this run, but not {examples(changed)} as written. "
@@ -181,6 +184,18 @@ class RunFolder:
             if [file.name for file in self.path.iterdir()] == [LOCK_FILE]:
                 (self.path / LOCK_FILE).unlink()
                 self.path.rmdir()
+
+    def _clear_for(self, outputs: list[str]) -> None:
+        """Remove what the earlier run wrote. Another file with an output's name is the user's."""
+        earlier = self._record(_UNFINISHED)
+        listed = [*earlier.get("outputs", ()), *earlier.get("writing", ()), *outputs]
+        ours = [name for name in _OUTPUTS if name in listed and name != storage.RESULT_FILE]
+        storage.write_text(self.path / _UNFINISHED, json.dumps(self._run | {"writing": ours}))
+        for name in ours:
+            (self.path / name).unlink(missing_ok=True)
+        for name in [RECORD, _UNFINISHED, *_OUTPUTS]:
+            for partial in self.path.glob(f".{name}.*.partial"):
+                partial.unlink()
 
     def show_again(self) -> None:
         """Print the finished run's summary."""
@@ -202,25 +217,20 @@ class RunFolder:
         A run that applies a stored result gives its own ``notes``, and the text to be ``shown``.
         """
         result.notes[:] = map(in_flags, result.notes)
-        storage.write_text(self.path / _UNFINISHED, json.dumps(self._run))
-        for name in set(_OUTPUTS) - {storage.RESULT_FILE}:
-            (self.path / name).unlink(missing_ok=True)
-        for partial in self.path.glob(".*.partial"):
-            partial.unlink()
-        storage.save(result, self.path)
-        written = [storage.RESULT_FILE]
         if gene_sets is not None:
             tables = tables | {"enrichment": omicsieve.report.enrichment(result, gene_sets)}
-        for name, table in tables.items():
-            for kind in ["tsv", "xlsx"] if self._options["excel"] else ["tsv"]:
-                written.append(f"{name}.{kind}")
-                io.write_table(table, self.path / written[-1])
+        kinds = ["tsv", "xlsx"] if self._options["excel"] else ["tsv"]
+        files = {f"{name}.{kind}": table for name, table in tables.items() for kind in kinds}
+        written = [storage.RESULT_FILE, *files, *["report.html"] * self._options["report"]]
+        self._clear_for(written)
+        storage.save(result, self.path)
+        for name, table in files.items():
+            io.write_table(table, self.path / name)
         command_line = shlex.join(["omicsieve", *sys.argv[1:]])
         if self._options["report"]:
-            written.append("report.html")
             omicsieve.report.write_report(
                 result,
-                self.path / written[-1],
+                self.path / "report.html",
                 gene_sets=tables.get("enrichment"),
                 command=command_line,
                 **report_parts,
