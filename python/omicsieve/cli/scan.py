@@ -43,7 +43,8 @@ def scan(
         ),
     ],
     family: Annotated[
-        Literal["auto", "continuous", "binary", "survival"], Option(help="The outcome's kind.")
+        Literal["auto", "continuous", "binary", "multiclass", "survival"],
+        Option(help="The outcome's kind."),
     ] = "auto",
     test: Annotated[
         Literal["overall", "composite", "omnibus"],
