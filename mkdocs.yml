@@ -70,6 +70,7 @@ nav:
       - methods/gene-sets.md
       - methods/grace.md
       - methods/signature.md
+      - methods/kernels.md
       - methods/overall-test.md
       - methods/component-tests.md
       - methods/scan.md
