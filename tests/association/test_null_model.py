@@ -172,6 +172,42 @@ def test_a_finding_that_rests_on_outliers_is_told():
     assert "rests on 10 outlying samples" in test.notes[-1]
 
 
+def test_a_curve_of_a_covariate_is_not_blamed_on_outliers():
+    rng = np.random.default_rng(13)
+    x = rng.uniform(-2, 2, (150, 1))
+    y, values = x[:, 0] ** 2 + rng.normal(size=150), x**2 + rng.normal(size=(150, 1))
+    values[0] = 12
+    test = osv.kernel_test(y, [values], x)
+    assert test.weights.iloc[0].min() == 0
+    assert osv.kernel_test(y, [values], x, method="classical").overall_p < 1e-6
+    assert not any("rests on" in note for note in test.notes)
+
+
+@pytest.mark.parametrize("shape", ["batches", "step", "U"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_predictions_follow_steps_and_curves(shape, binary):
+    rng = np.random.default_rng(14)
+    x = rng.integers(1, 5, 600) * 1.0 if shape == "batches" else rng.uniform(-2, 2, 600)
+    mean = {"batches": 4.0 * (x == 2), "step": 4.0 * (x > 0.5), "U": 1.5 * x**2}[shape] - 2
+    y = mean + rng.normal(size=600) / 2
+    if binary:
+        mean = stats.logistic.cdf(mean)
+        y = 1.0 * (rng.random(600) < mean)
+    covariates, values = np.c_[rng.normal(size=600), 2000 + 10 * x], gene(600)[0]
+    test = osv.kernel_test(y[:300], [values[:300]], covariates[:300])
+    assert len(test.fit.fixed_effects) == 3
+    errors = test.predict([values[300:]], covariates[300:]) - mean[300:]
+    assert np.abs(errors).mean() < (0.2 if binary else 0.08) * mean.std()
+
+
+def test_several_classes_have_no_composite_test_and_no_fit():
+    test = osv.kernel_test(np.array(list("abc") * 20), [*gene(60), *gene(60, 1)])
+    for read in (lambda: test.composite_p, lambda: test.test("interaction"), lambda: test.fit):
+        with pytest.raises(ValueError, match=r"several classes.*case="):
+            read()
+    assert list(test.table["test"]) == ["overall", "marginal", "marginal"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("design", ["batches", "variances", "censoring", "siblings"])
 def test_level(design):

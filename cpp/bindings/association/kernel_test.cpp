@@ -47,6 +47,11 @@ void bind_kernel_test(py::module_& module) {
   bind_reml(module);
   module.def("all_components", &all_components);
   const auto pair = [](TestResult result) { return std::pair(result.statistic, result.log_p); };
+  const auto overall_test = [pair](auto test) {
+    return [=](const KernelTest& self, py::object settings) {
+      return pair(run(settings, [&](const Control& control) { return (self.*test)(control); }));
+    };
+  };
   const auto component_test = [pair](auto test) {
     return [=](const KernelTest& self, Component component, py::object settings) {
       return pair(
@@ -60,11 +65,8 @@ void bind_kernel_test(py::module_& module) {
           return KernelTest(study, views, {method, std::move(kernels), loss}, control);
         });
       }))
-      .def("overall",
-           [pair](const KernelTest& self, py::object settings) {
-             return pair(
-                 run(settings, [&](const Control& control) { return self.overall(control); }));
-           })
+      .def("overall", overall_test(&KernelTest::overall))
+      .def("overall_at_full_weight", overall_test(&KernelTest::overall_at_full_weight))
       .def("omnibus", component_test(&KernelTest::omnibus))
       .def("model", &KernelTest::model)
       .def("interaction", component_test(&KernelTest::interaction))

@@ -53,16 +53,20 @@ class OMICSIEVE_API KernelTest {
 
   /// No component has any variance.
   TestResult overall(const Control& control = {}) const;
+  /// The classical overall test under the same null model: no sample is trimmed or loses weight.
+  TestResult overall_at_full_weight(const Control& control = {}) const;
   /// One layer, counted from 0, ignoring the others.
   TestResult marginal(int layer, const Control& control = {}) const;
   /// The same, combined with a burden test and the layer's best single feature.
   TestResult omnibus(int layer, const Control& control = {}) const;
   /// One component, given all those of lower order. For a single layer it is the marginal test.
+  /// Otherwise this, composite() and fit() refuse an outcome with several classes.
   TestResult interaction(Component component, const Control& control = {}) const;
   /// One component, given all the others.
   TestResult composite(Component component, const Control& control = {}) const;
 
   /// REML over all_components(). The robust fit of a binary outcome is on the logit scale.
+  /// A covariate with steps or a curve is fitted so, and reported as the line through them.
   RemlFit fit(const Control& control = {}) const;
   /// The outcomes of new samples under that fit; probabilities if it is on the logit scale.
   /// A precomputed layer takes the kernel between new and fitted samples, and is refused unless

@@ -30,6 +30,10 @@ constexpr TestResult kUntestable{mixed::kNaN, mixed::kNaN};
 
 std::string view_name(std::size_t layer) { return "view " + std::to_string(layer + 1); }
 
+MatrixView view_of_columns(const Dense& matrix) {
+  return MatrixView::column_major(matrix.data(), matrix.rows(), matrix.cols());
+}
+
 // The known samples followed by some new ones. Nothing here needs the kernel among new samples.
 Dense with_new_samples(const Dense& known, linalg::ConstDenseRef added, const Kernel& kernel) {
   const Index samples = known.rows() + added.rows();
@@ -59,7 +63,9 @@ struct KernelTest::State {
   std::vector<GeneKernel> genes;
   // Of the testable genes, made by the first robust test of a product.
   mutable std::vector<kernels::GeneFactors> factors;
-  mutable std::mutex factoring;
+  // Of the lines and the shapes of the covariates, made by the first prediction that needs them.
+  mutable std::vector<double> shaped_effects;
+  mutable std::mutex factoring, fitting;
 
   int layers() const { return static_cast<int>(genes.size()); }
   void require_layer(int layer) const {
@@ -68,6 +74,10 @@ struct KernelTest::State {
   }
   Index samples() const { return study.samples(); }
   association::ComponentModel model() const { return {study, options.method}; }
+  void require_one_response(const char* what) const {
+    require(study.responses.size() == 1, what,
+            " takes no outcome with several classes: name one with case=");
+  }
 
   // The kernel of one layer, on the fitted samples and any that follow them.
   GeneKernel build_kernel(std::size_t layer, linalg::ConstDenseRef features) const {
@@ -85,14 +95,17 @@ struct KernelTest::State {
     return gene;
   }
 
-  TestResult overall(Component included) const {
+  TestResult overall(Component included) const { return overall(included, genes, null); }
+
+  static TestResult overall(Component included, const std::vector<GeneKernel>& genes,
+                            const association::NullModel& null) {
     std::vector<const Gram*> grams;
     for (std::size_t k = 0; k < genes.size(); ++k) {
       if (!(included >> k & 1)) continue;
       if (genes[k].untestable) return kUntestable;
       grams.push_back(&genes[k].gram);
     }
-    const association::OverallTest test = options.method == Method::paper
+    const association::OverallTest test = null.method == Method::paper
                                               ? association::paper_overall_test(null, grams)
                                               : association::overall_test(null, grams);
     return {test.statistic, test.log_p};
@@ -143,10 +156,34 @@ struct KernelTest::State {
                            ? association::order_of(component) == 1
                            : testable.size() == 1;
     if (alone) return overall(component);
+    require_one_response("an interaction or composite test");
     const association::ComponentTest result =
         options.method == Method::robust ? robust_test(renumber(component), given)
                                          : model().test(testable, renumber(component), given);
     return {result.statistic, result.log_p};
+  }
+
+  RemlFit fit(const Dense& columns) const {
+    require_one_response("a fit of the variance components");
+    // An untestable layer enters as a kernel of zeros, whose components stay at zero.
+    const GeneKernel nothing{Gram::factored(Dense::Zero(samples(), 1)), Vector::Ones(samples())};
+    association::Layers layers;
+    for (const GeneKernel& gene : genes) layers.push_back(gene.untestable ? &nothing : &gene);
+    return model().fit(layers, view_of_columns(columns));
+  }
+
+  Dense with_shapes(const Dense& lines) const {
+    Dense columns(lines.rows(), lines.cols() + Index(study.shape_columns.size()));
+    columns << lines, study::shape_values(study.shape_columns, lines);
+    return columns;
+  }
+
+  // A fit reports each covariate as one line, and a prediction needs its steps and curves too.
+  RemlFit with_shaped_effects(RemlFit reported) const {
+    const std::lock_guard lock(fitting);
+    if (shaped_effects.empty()) shaped_effects = fit(with_shapes(covariates)).fixed_effects;
+    reported.fixed_effects = shaped_effects;
+    return reported;
   }
 
   // Between some new samples and the fitted ones, for each component.
@@ -216,6 +253,18 @@ TestResult KernelTest::overall(const Control& control) const {
   return state_->overall((1u << state_->layers()) - 1);
 }
 
+TestResult KernelTest::overall_at_full_weight(const Control& control) const {
+  const runtime::CallScope scope(control);
+  const State& state = *state_;
+  std::vector<GeneKernel> genes;
+  for (std::size_t k = 0; k < state.views.size(); ++k) {
+    genes.push_back(kernels::gene_kernel(state.views[k], state.options.kernels[k],
+                                         Method::classical, kernels::Storage::compact));
+  }
+  return State::overall((1u << state.layers()) - 1, genes,
+                        association::fit_null_model(state.study, Method::classical));
+}
+
 TestResult KernelTest::marginal(int layer, const Control& control) const {
   const runtime::CallScope scope(control);
   state_->require_layer(layer);
@@ -246,14 +295,7 @@ TestResult KernelTest::composite(Component component, const Control& control) co
 
 RemlFit KernelTest::fit(const Control& control) const {
   const runtime::CallScope scope(control);
-  // An untestable layer enters as a kernel of zeros, whose components stay at zero.
-  const Index samples = state_->samples();
-  const GeneKernel nothing{Gram::factored(Dense::Zero(samples, 1)), Vector::Ones(samples)};
-  association::Layers layers;
-  for (const GeneKernel& gene : state_->genes) layers.push_back(gene.untestable ? &nothing : &gene);
-  const Dense& covariates = state_->covariates;
-  return state_->model().fit(
-      layers, MatrixView::column_major(covariates.data(), covariates.rows(), covariates.cols()));
+  return state_->fit(state_->covariates);
 }
 
 std::vector<double> KernelTest::predict(const RemlFit& fit, const std::vector<MatrixView>& views,
@@ -274,6 +316,12 @@ std::vector<double> KernelTest::predict(const RemlFit& fit, const std::vector<Ma
   runtime::require_finite(covariates, "covariates");
   require(covariates.cols == 0 || covariates.rows == samples, "the views have ", samples,
           " samples and the covariates have ", covariates.rows);
+  require(covariates.cols == state.covariates.cols(), "the fit has ", state.covariates.cols(),
+          " covariates, not ", covariates.cols);
+  const bool has_shapes = !state.study.shape_columns.empty();
+  const RemlFit shaped = has_shapes ? state.with_shaped_effects(fit) : fit;
+  const Dense columns = has_shapes ? state.with_shapes(linalg::to_dense(covariates)) : Dense();
+  if (has_shapes) covariates = view_of_columns(columns);
 
   // New samples go in batches, so that memory does not grow with the square of their number.
   constexpr Index batch = 500;
@@ -285,7 +333,7 @@ std::vector<double> KernelTest::predict(const RemlFit& fit, const std::vector<Ma
     if (part.cols > 0) part.data += first * part.row_stride;
     part.rows = count;
     const std::vector<double> values =
-        omicsieve::predict(fit, {crosses.begin(), crosses.end()}, part);
+        omicsieve::predict(shaped, {crosses.begin(), crosses.end()}, part);
     predicted.insert(predicted.end(), values.begin(), values.end());
   }
   if (state.study.response().family == Family::binary) {

@@ -4,25 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "distributions/beta.hpp"
+
 namespace omicsieve::distributions {
-namespace {
-
-/// The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method.
-double incomplete_beta_fraction(double x, double a, double b) {
-  double fraction = 1, upper = 1, lower = 0;
-  for (int term = 1; term < 10000; ++term) {
-    const double m = term / 2;
-    const double d =
-        (term % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x / ((a + term - 1) * (a + term));
-    upper = 1 + d / upper;
-    lower = 1 / (1 + d * lower);
-    fraction *= upper * lower;
-    if (std::abs(upper * lower - 1) < 1e-13) break;
-  }
-  return 1 / (a * fraction);
-}
-
-}  // namespace
 
 CorrelationTest::CorrelationTest(Index freedom) : half_(std::max<Index>(freedom, 1) / 2.0) {
   // B(1/2, 1/2) = π and B(1, 1/2) = 2, then upwards; lgamma is not safe on several threads.
@@ -34,8 +18,8 @@ CorrelationTest::CorrelationTest(Index freedom) : half_(std::max<Index>(freedom,
 double CorrelationTest::operator()(double correlation) const {
   const double share = correlation * correlation, rest = 1 - share;
   const double front = std::pow(rest, half_) * std::abs(correlation) / beta_;
-  return share > 1.5 / (half_ + 2.5) ? front * incomplete_beta_fraction(rest, half_, 0.5)
-                                     : 1 - front * incomplete_beta_fraction(share, 0.5, half_);
+  return share > 1.5 / (half_ + 2.5) ? front * beta_fraction(half_, 0.5, rest)
+                                     : 1 - front * beta_fraction(0.5, half_, share);
 }
 
 double CorrelationTest::z_score(double correlation) const {

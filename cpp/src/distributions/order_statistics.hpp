@@ -9,7 +9,9 @@
 namespace omicsieve::distributions {
 
 /// A tail or a subgroup larger than this share of the samples is biology, not outliers.
-constexpr double most_outliers = 0.1;
+constexpr double kMostOutliers = 0.1;
+/// Scores, grades and counts with at most this many values have no scale by which one could be far.
+constexpr Index kCoarseLevels = 10;
 
 inline double median(linalg::Vector values) {
   double* const first = values.data();
@@ -28,7 +30,7 @@ class OrderStatistics {
   double highest() const { return sorted_[last()]; }
   double median() const { return (sorted_[last() / 2] + sorted_[(last() + 1) / 2]) / 2; }
 
-  /// The ends of the bulk: what is left without `most_outliers` of the samples at that end.
+  /// The ends of the bulk: what is left without `kMostOutliers` of the samples at that end.
   double bulk_low() const { return sorted_[spare()]; }
   double bulk_high() const { return sorted_[last() - spare()]; }
 
@@ -38,13 +40,12 @@ class OrderStatistics {
 
   /// Few distinct values, or one that half of the samples share. No such value is an outlier.
   bool is_coarse() const {
-    constexpr Index few_levels = 10;
-    return levels() <= few_levels || 2 * (sorted_.array() == median()).count() >= sorted_.size();
+    return levels() <= kCoarseLevels || 2 * (sorted_.array() == median()).count() >= sorted_.size();
   }
 
  private:
   Index last() const { return sorted_.size() - 1; }
-  Index spare() const { return static_cast<Index>(most_outliers * double(sorted_.size()) + 1e-9); }
+  Index spare() const { return static_cast<Index>(kMostOutliers * double(sorted_.size()) + 1e-9); }
 
   linalg::Vector sorted_;
 };

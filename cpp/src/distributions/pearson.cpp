@@ -4,40 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "distributions/beta.hpp"
+
 namespace omicsieve::distributions {
 
 namespace {
-
-// By Stirling's series, since std::lgamma writes to a global that threads would race for.
-double log_gamma(double x) {
-  constexpr double log_root_two_pi = 0.91893853320467274178;
-  double passed = 1;
-  for (; x < 16; ++x) passed *= x;
-  const double y = 1 / (x * x);
-  const double series = 1.0 / 12 - y * (1.0 / 360 - y * (1.0 / 1260 - y * (1.0 / 1680 - y / 1188)));
-  return (x - 0.5) * std::log(x) - x + log_root_two_pi + series / x - std::log(passed);
-}
-
-// log Pr[Beta(a, b) < x], by the continued fraction of DLMF 8.17.22 and Lentz's recurrence.
-double log_beta_below(double a, double b, double x, bool mirrored = false) {
-  if (x <= 0) return -std::numeric_limits<double>::infinity();
-  if (x >= 1) return 0;
-  if (!mirrored && x > (a + 1) / (a + b + 2)) {
-    return std::log1p(-std::min(1.0, std::exp(log_beta_below(b, a, 1 - x, true))));
-  }
-  double fraction = 1, upper = 1, lower = 0;
-  for (int term = 1; term < 5000; ++term) {
-    const int m = term / 2;
-    const double numerator = term % 2 ? -(a + m) * (a + b + m) : m * (b - m);
-    const double coefficient = numerator * x / ((a + term - 1) * (a + term));
-    lower = 1 / (1 + coefficient * lower);
-    upper = 1 + coefficient / upper;
-    fraction *= upper * lower;
-    if (term % 2 && std::abs(upper * lower - 1) < 1e-13) break;
-  }
-  const double log_beta = log_gamma(a) + log_gamma(b) - log_gamma(a + b);
-  return std::min(0.0, a * std::log(x) + b * std::log1p(-x) - log_beta - std::log(a * fraction));
-}
 
 // The standardized density f has f'/f = -(z + linear) / (constant + linear z + quadratic z²).
 struct Curve {

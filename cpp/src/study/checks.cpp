@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "linalg/dense.hpp"
 #include "runtime/checks.hpp"
 #include "study/constants.hpp"
+#include "study/rules.hpp"
 
 namespace omicsieve::study {
 
@@ -14,28 +14,11 @@ using runtime::require;
 
 namespace {
 
-bool is_zero_or_one(VectorView values) {
-  return std::all_of(values.begin(), values.end(), [](double v) { return v == 0 || v == 1; });
-}
-
 void check_outcome(const Outcome& outcome) {
-  const std::set<double> values(outcome.y.begin(), outcome.y.end());
-  if (outcome.family == Family::survival) {
-    runtime::require_finite(outcome.event, "event");
-    require(outcome.event.size == outcome.y.size, "y has ", outcome.y.size,
-            " samples and event has ", outcome.event.size);
-    require(is_zero_or_one(outcome.event), "event must hold only 0 and 1");
-    require(*std::max_element(outcome.event.begin(), outcome.event.end()) == 1,
-            "a survival outcome needs an event");
-    return;
-  }
-  require(values.size() > 1, "the outcome y is constant");
-  require(outcome.family != Family::binary || is_zero_or_one(outcome.y),
-          "a binary y must hold only 0 and 1");
-  const auto is_whole = [](double value) { return value >= 0 && value == std::floor(value); };
-  require(
-      outcome.family != Family::multiclass || std::all_of(values.begin(), values.end(), is_whole),
-      "the classes in y must be whole numbers from 0");
+  const FamilyRules& rules = rules_of(outcome.family);
+  const auto [least, largest] = std::minmax_element(outcome.y.begin(), outcome.y.end());
+  require(rules.is_censored() || *least < *largest, "the outcome y is constant");
+  rules.check(outcome.y, outcome.event);
 }
 
 void check_kinship(MatrixView kinship, Index samples) {
@@ -50,6 +33,10 @@ void check_kinship(MatrixView kinship, Index samples) {
 }
 
 }  // namespace
+
+bool is_zero_or_one(VectorView values) {
+  return std::all_of(values.begin(), values.end(), [](double v) { return v == 0 || v == 1; });
+}
 
 linalg::Dense checked_covariates(const Study& study) {
   const Index samples = study.outcome.y.size, count = study.covariates.cols;

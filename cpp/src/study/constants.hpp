@@ -1,4 +1,6 @@
-// The null model's constants. `python -m bench.studies.designs` measures what they give.
+// The null model's constants, in the order of docs/methods/null-model.md. `python -m
+// bench.studies.designs` and `model_level` measure the error rates that they give, and
+// `overall_power` what they cost.
 #pragma once
 
 #include "omicsieve/views.hpp"
@@ -7,6 +9,12 @@ namespace omicsieve::study {
 
 /// A test needs this many degrees of freedom beyond the design.
 constexpr Index kLeastFreedom = 3;
+
+/// The ridge of a logistic or Cox fit is worth this many samples. It keeps the fit finite where the
+/// covariates separate the outcome.
+constexpr double kRidgeSamples = 1;
+/// Huber's break, in standard deviations, for 95% efficiency under normal errors.
+constexpr double kHuberBreak = 1.345;
 
 /// Akaike's price of a column. A needless shape costs no more than its degrees of freedom.
 constexpr double kColumnPrice = 2;
@@ -17,6 +25,8 @@ constexpr Index kFirstKnots = 4;
 constexpr Index kMostKnots = 13;
 /// More distinct values than this are a measurement and not batches.
 constexpr Index kMostSteps = 100;
+/// On each side of a threshold. With fewer, a step would only explain outliers away.
+constexpr Index kLeastStepSamples = 5;
 
 /// The level at which a covariate joins the variances. It is stricter than Akaike's rule, since
 /// needless weights cost power.

@@ -6,8 +6,10 @@
 #include <numeric>
 #include <utility>
 
+#include "linalg/dense.hpp"
 #include "study/constants.hpp"
 #include "study/residuals.hpp"
+#include "study/rules.hpp"
 #include "study/variances.hpp"
 
 namespace omicsieve::study {
@@ -57,11 +59,11 @@ Response draw_response(const Response& response, runtime::RandomStream stream) {
   const Index size = response.y.size();
   std::vector<Process> processes;
   processes.push_back({response.likelihood(), {}});
-  if (response.family == Family::survival) {
-    // Censoring follows the covariates too, with a hazard of its own.
-    const Vector censored = 1 - response.event.array();
-    processes.push_back({survival_family({response.y.data(), size}, {censored.data(), size}), {}});
-  }
+  // Censoring follows the covariates too, with a hazard of its own.
+  auto censoring =
+      rules_of(response.family)
+          .censoring({response.y.data(), size}, {response.event.data(), response.event.size()});
+  if (censoring) processes.push_back({std::move(censoring), {}});
   for (Process& process : processes)
     process.predictor = shrunken_predictor(*process.family, response.design_basis);
 
@@ -69,12 +71,16 @@ Response draw_response(const Response& response, runtime::RandomStream stream) {
   for (Index i = 0; i < size; ++i) drawn.y[i] = response.y[order[i]];
   for (Index i = 0; i < drawn.event.size(); ++i) drawn.event[i] = response.event[order[i]];
   drawn.fit = fit_columns(*drawn.likelihood(), response.design_basis);
-  drawn.errors = off_basis(response.basis, drawn.fit.residuals.cwiseQuotient(response.scales));
+  if (!response.whitening.is_diagonal()) {
+    drawn.whitening = RowMap::scaling(response.scales);
+    drawn.basis = linalg::orthonormal_basis(drawn.whitening.apply(response.design_basis));
+  }
+  drawn.errors = off_basis(drawn.basis, drawn.fit.residuals.cwiseQuotient(response.scales));
   return drawn;
 }
 
 Vector draw_errors(const Response& response, runtime::RandomStream stream) {
-  return draw_response(response, stream).errors;
+  return off_basis(response.basis, draw_response(response, stream).errors);
 }
 
 }  // namespace omicsieve::study

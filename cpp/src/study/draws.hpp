@@ -5,8 +5,8 @@
 
 namespace omicsieve::study {
 
-/// The response that draw_errors() takes its errors from. It keeps the whitening and the basis. Of
-/// a continuous one only the errors are new.
+/// Of a continuous response only the errors are new. Classes and survival are dealt out as if no
+/// units were related, so the drawn response has the whitening of independent ones.
 Response draw_response(const Response& response, runtime::RandomStream stream);
 
 }  // namespace omicsieve::study

@@ -5,6 +5,8 @@
 
 #include "linalg/dense.hpp"
 #include "runtime/checks.hpp"
+#include "study/constants.hpp"
+#include "study/rules.hpp"
 
 namespace omicsieve::study {
 
@@ -12,11 +14,19 @@ using linalg::Dense;
 using linalg::Vector;
 
 std::unique_ptr<OutcomeFamily> make_family(Family family, VectorView y, VectorView event) {
-  runtime::require(family != Family::multiclass,
-                   "an outcome with several classes is fitted one class against the rest");
-  if (family == Family::binary) return binary_family(y);
-  if (family == Family::survival) return survival_family(y, event);
-  return continuous_family(y);
+  return rules_of(family).likelihood(y, event);
+}
+
+Dense OutcomeFamily::information(linalg::ConstDenseRef columns) {
+  freeze_curvature();
+  Dense curved(columns.rows(), columns.cols());
+  Vector column;
+  for (Index j = 0; j < columns.cols(); ++j) {
+    column = columns.col(j);
+    curve(column);
+    curved.col(j) = column;
+  }
+  return linalg::product(columns, linalg::Op::transpose, curved, linalg::Op::none);
 }
 
 Fit fit_columns(OutcomeFamily& family, linalg::ConstDenseRef basis) {
@@ -37,18 +47,10 @@ Fit fit_columns(OutcomeFamily& family, linalg::ConstDenseRef basis) {
     const Vector level = basis.colwise().sum().transpose() / std::sqrt(samples);
     Dense ridge = -(1 - 1e-6) * linalg::gram(level, linalg::Op::none);
     ridge.diagonal().array() += 1;
-    ridge /= samples;
+    ridge *= kRidgeSamples / samples;
     Vector coefficients = Vector::Zero(basis.cols());
-    Dense curved(basis.rows(), basis.cols());
     for (int step = 0; step < most_steps; ++step) {
-      family.freeze_curvature();
-      for (Index j = 0; j < basis.cols(); ++j) {
-        Vector column = basis.col(j);
-        family.curve(column);
-        curved.col(j) = column;
-      }
-      Dense hessian =
-          linalg::product(basis, linalg::Op::transpose, curved, linalg::Op::none) + ridge;
+      Dense hessian = family.information(basis) + ridge;
       runtime::require(linalg::cholesky(hessian), "the covariates cannot be fitted to the outcome");
       Vector change = basis.transpose() * fit.residuals - ridge * coefficients;
       linalg::solve_cholesky(hessian, change);

@@ -1,5 +1,5 @@
-// An outcome's likelihood as a function of the linear predictor. It is all that the null model,
-// the search for lead genes and Grace know of an outcome's kind.
+// An outcome's likelihood as a function of the linear predictor. The null model, the search for
+// lead genes, the composite test and Grace all fit an outcome through it.
 #pragma once
 
 #include <memory>
@@ -26,6 +26,9 @@ class OutcomeFamily {
   /// Multiplies by the Hessian that was kept.
   virtual void curve(linalg::Vector& /*direction*/) {}
 
+  /// X'HX, for the Hessian H at the predictor last evaluated, which it keeps.
+  linalg::Dense information(linalg::ConstDenseRef columns);
+
   /// Each residual's variance at the predictor last evaluated, up to the dispersion.
   virtual linalg::Vector variances() const = 0;
 
@@ -36,11 +39,6 @@ class OutcomeFamily {
 
 /// Keeps exponentials, and their squares, normal numbers.
 constexpr double kLeastExponent = -300;
-
-std::unique_ptr<OutcomeFamily> continuous_family(VectorView y);
-std::unique_ptr<OutcomeFamily> binary_family(VectorView y);
-/// Cox's partial likelihood, with Breslow's rule for ties.
-std::unique_ptr<OutcomeFamily> survival_family(VectorView time, VectorView event);
 
 /// Refuses several classes, which are taken one against the rest: see Model::responses.
 std::unique_ptr<OutcomeFamily> make_family(Family family, VectorView y, VectorView event = {});

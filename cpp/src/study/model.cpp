@@ -10,6 +10,7 @@
 #include "study/constants.hpp"
 #include "study/relatives.hpp"
 #include "study/residuals.hpp"
+#include "study/rules.hpp"
 #include "study/shapes.hpp"
 #include "study/units.hpp"
 #include "study/variances.hpp"
@@ -23,7 +24,7 @@ using runtime::require;
 namespace {
 
 Family fitted_family(const Outcome& outcome, bool adaptive) {
-  if (outcome.family == Family::survival) return Family::survival;
+  if (rules_of(outcome.family).is_censored()) return outcome.family;
   const bool has_two = std::set<double>(outcome.y.begin(), outcome.y.end()).size() == 2;
   return has_two ? (adaptive ? Family::binary : Family::continuous) : outcome.family;
 }
@@ -39,20 +40,20 @@ std::vector<Response> unit_responses(Family family, const Vector& y, VectorView 
   } else {
     columns.push_back(family == Family::binary ? (y.array() == y.maxCoeff()).cast<double>() : y);
   }
+  const bool is_censored = rules_of(family).is_censored();
   std::vector<Response> responses;
   for (const Vector& column : columns) {
     Response response;
     response.family = units.repeats == Repeats::contrasted ? Family::continuous : family;
     response.y = units.map.apply(column);
-    if (family == Family::survival) response.event.resize(response.y.size());
+    if (is_censored) response.event.resize(response.y.size());
     // The mean of equal values may round.
     for (Index i = 0; response.family != Family::continuous && i < response.y.size(); ++i) {
       response.y[i] = column[units.examples[i]];
-      if (family == Family::survival) response.event[i] = event[units.examples[i]];
+      if (is_censored) response.event[i] = event[units.examples[i]];
     }
-    const bool is_usable = family == Family::survival
-                               ? response.event.sum() > 0
-                               : response.y.maxCoeff() > response.y.minCoeff();
+    const bool is_usable =
+        is_censored ? response.event.sum() > 0 : response.y.maxCoeff() > response.y.minCoeff();
     if (is_usable) responses.push_back(std::move(response));
   }
   require(!responses.empty(), "the outcome y is the same for every subject");
@@ -79,7 +80,7 @@ void require_something_left(const Model& model) {
   const Dense basis = linalg::orthonormal_basis(model.design);
   bool is_left = false;
   for (const Response& response : model.responses) {
-    is_left = is_left || response.family == Family::survival ||
+    is_left = is_left || rules_of(response.family).is_censored() ||
               plain_residuals(response, basis).norm() >
                   1e-8 * plain_residuals(response, basis.leftCols(1)).norm();
   }
@@ -91,8 +92,11 @@ void fit_independent(Response& response, const Model& model, const Dense& basis)
   response.design_basis = basis;
   const bool is_continuous = response.family == Family::continuous;
   if (!is_continuous) {
-    response.scales = event_deviations(
-        response.family, response.family == Family::binary ? response.y : response.event, basis);
+    const Eigen::ArrayXd variances =
+        rules_of(response.family)
+            .variances({response.y.data(), response.y.size()},
+                       {response.event.data(), response.event.size()}, basis);
+    response.scales = (variances / variances.mean()).max(kLeastVariance).sqrt();
   } else if (model.variance_columns.cols() > 0) {
     response.scales =
         fit_deviations(model.variance_columns, basis, huber_residuals(response, basis))
@@ -213,9 +217,10 @@ Model fit_model(const Study& study, const ModelOptions& options) {
 
   model.summary.shapes.assign(covariates.cols(), CovariateShape::line);
   if (options.adaptive && covariates.cols() > 0) {
-    model.summary.shapes =
-        add_shapes(model.design, covariates, model.to_units,
-                   [&](const Dense& design) { return leftovers_of(model, design); });
+    Shapes shapes = add_shapes(model.design, linalg::to_dense(study.covariates), model.to_units,
+                               [&](const Dense& design) { return leftovers_of(model, design); });
+    model.summary.shapes = std::move(shapes.kinds);
+    model.shape_columns = std::move(shapes.columns);
     require_something_left(model);
     if (family == Family::continuous) {
       const Dense basis = linalg::orthonormal_basis(model.design);

@@ -13,6 +13,7 @@
 #include "runtime/random.hpp"
 #include "study/family.hpp"
 #include "study/row_map.hpp"
+#include "study/shape_column.hpp"
 
 namespace omicsieve::study {
 
@@ -58,6 +59,8 @@ struct Model {
   /// With a row for each unit: the intercept, the covariates, then their steps and curves. It has
   /// full rank, so it lacks a covariate that averaging or contrasting leaves nothing of.
   linalg::Dense design;
+  /// Those steps and curves, as functions of the covariates that were given.
+  std::vector<ShapeColumn> shape_columns;
   /// One, but for several classes: then each class against the rest.
   std::vector<Response> responses;
   ModelSummary summary;

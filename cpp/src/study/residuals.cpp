@@ -7,6 +7,7 @@
 #include "distributions/order_statistics.hpp"
 #include "linalg/dense.hpp"
 #include "runtime/checks.hpp"
+#include "study/constants.hpp"
 #include "study/model.hpp"
 
 namespace omicsieve::study {
@@ -70,7 +71,8 @@ Vector normal_scores(linalg::ConstVectorRef values) {
 
 double robust_scale(const ArrayXd& residuals, Index columns) {
   const auto samples = static_cast<double>(residuals.size());
-  return 1.4826 * std::sqrt(samples / (samples - double(columns))) *
+  constexpr double per_median_size = 1.4826;  // Of a normal value.
+  return per_median_size * std::sqrt(samples / (samples - double(columns))) *
          distributions::median(residuals.abs());
 }
 
@@ -93,16 +95,17 @@ void reweigh(const Dense& basis, Vector& residuals,
 }
 
 void refit_by_huber(const Dense& basis, Vector& residuals) {
-  constexpr double efficient_break = 1.345;  // Huber's, for 95% efficiency.
   const double least = 1e-12 * residuals.norm();
   reweigh(basis, residuals, [&](const ArrayXd& current) -> ArrayXd {
     const double scale = std::max(robust_scale(current, basis.cols()), least);
-    return (efficient_break * scale / current.abs().max(least)).min(1);
+    return (kHuberBreak * scale / current.abs().max(least)).min(1);
   });
 }
 
 Vector off_basis(linalg::ConstDenseRef basis, linalg::ConstVectorRef values) {
-  return values - basis * (basis.transpose() * values).eval();
+  Vector rest = values;
+  linalg::project_out(basis, rest);
+  return rest;
 }
 
 Addition score_addition(linalg::ConstDenseRef basis, const Dense& columns,
@@ -115,16 +118,24 @@ Addition score_addition(linalg::ConstDenseRef basis, const Dense& columns,
   return {freedom, (extended.middleCols(basis.cols(), freedom).transpose() * values).squaredNorm()};
 }
 
-Dense with_independent(const Dense& left, linalg::ConstDenseRef columns) {
-  Dense joined(left.rows(), left.cols() + columns.cols()), basis(joined.rows(), joined.cols());
+std::vector<Index> independent_columns(const Dense& left, linalg::ConstDenseRef columns) {
+  Dense basis(left.rows(), left.cols() + columns.cols());
   Index used = 0;
   for (Index j = 0; j < left.cols(); ++j) extend(basis, used, left.col(j));
+  std::vector<Index> positions;
+  for (Index j = 0; j < columns.cols(); ++j) {
+    if (extend(basis, used, columns.col(j))) positions.push_back(j);
+  }
+  return positions;
+}
+
+Dense with_independent(const Dense& left, linalg::ConstDenseRef columns) {
+  const std::vector<Index> added = independent_columns(left, columns);
+  Dense joined(left.rows(), left.cols() + Index(added.size()));
   Index count = left.cols();
   joined.leftCols(count) = left;
-  for (Index j = 0; j < columns.cols(); ++j) {
-    if (extend(basis, used, columns.col(j))) joined.col(count++) = columns.col(j);
-  }
-  return joined.leftCols(count);
+  for (const Index j : added) joined.col(count++) = columns.col(j);
+  return joined;
 }
 
 }  // namespace omicsieve::study

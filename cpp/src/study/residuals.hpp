@@ -28,6 +28,7 @@ void reweigh(const linalg::Dense& basis, linalg::Vector& residuals,
 /// Turns least-squares residuals into those of Huber's fit.
 void refit_by_huber(const linalg::Dense& basis, linalg::Vector& residuals);
 
+/// What linalg::project_out() leaves of a copy of the values.
 linalg::Vector off_basis(linalg::ConstDenseRef basis, linalg::ConstVectorRef values);
 
 /// Columns that a design could take on, and the score statistic of values against them.
@@ -40,7 +41,10 @@ struct Addition {
 Addition score_addition(linalg::ConstDenseRef basis, const linalg::Dense& columns,
                         linalg::ConstVectorRef values);
 
-/// `left` followed by those of the columns that add to it.
+/// The positions of the columns that add to `left` and to those before them.
+std::vector<Index> independent_columns(const linalg::Dense& left, linalg::ConstDenseRef columns);
+
+/// `left` followed by those columns.
 linalg::Dense with_independent(const linalg::Dense& left, linalg::ConstDenseRef columns);
 
 }  // namespace omicsieve::study

@@ -6,6 +6,7 @@
 
 #include "omicsieve/study.hpp"
 #include "study/row_map.hpp"
+#include "study/shape_column.hpp"
 
 namespace omicsieve::study {
 
@@ -16,12 +17,17 @@ struct Leftover {
   linalg::Vector values;  ///< Of variance 1, orthogonal to the basis.
 };
 
-/// An indicator of each value but the least. No columns if the values are too many to be batches.
-linalg::Dense step_columns(linalg::ConstVectorRef covariate);
+/// The distinct values in rising order, or none if they are too many to be batches.
+std::vector<double> few_values(linalg::ConstVectorRef covariate);
+
+struct Shapes {
+  std::vector<CovariateShape> kinds;  ///< For each covariate.
+  std::vector<ShapeColumn> columns;
+};
 
 /// Adds to `design` the best of the covariates' shapes, until none is worth its price.
 /// `covariates` have a row for each sample, and `design` one for each unit.
-std::vector<CovariateShape> add_shapes(
+Shapes add_shapes(
     linalg::Dense& design, const linalg::Dense& covariates, const RowMap& to_units,
     const std::function<std::vector<Leftover>(const linalg::Dense& design)>& leftovers_of);
 

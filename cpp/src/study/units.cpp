@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "study/rules.hpp"
+
 namespace omicsieve::study {
 
 using linalg::Dense;
@@ -64,29 +66,21 @@ Units contrasted_units(Groups groups, const Vector& y) {
       Repeats::contrasted, {std::move(contrasts), y.size()}, {std::move(means), y.size()}, {}, {}};
 }
 
-// A class or a survival has no mean. Where a subject's samples disagree, those with the rarest
-// class or the longest follow-up stand for it. The genes have no say in that, so no test is biased.
-Units averaged_units(Groups groups, Family family, const Vector& y, VectorView event) {
-  std::map<double, double> counts;
-  for (const double value : y) ++counts[value];
-  const auto standing = [&](Index i) -> std::pair<double, double> {
-    if (family == Family::survival) return {y[i], event[i]};
-    return {-counts[y[i]], y[i]};
-  };
+// A class or a survival has no mean, so where a subject's samples disagree, the family says which
+// stand for it. The genes have no say in that, so no test is biased.
+Units averaged_units(Groups groups, const std::vector<FamilyRules::Standing>& standings) {
   std::vector<RowMap::Block> blocks;
   std::vector<Index> examples;
   for (std::vector<Index>& group : groups) {
-    if (family != Family::continuous) {
-      auto best = standing(group.front());
-      for (const Index i : group) best = std::max(best, standing(i));
-      const auto differs = [&](Index i) { return standing(i) != best; };
-      group.erase(std::remove_if(group.begin(), group.end(), differs), group.end());
-    }
+    auto best = standings[group.front()];
+    for (const Index i : group) best = std::max(best, standings[i]);
+    const auto differs = [&](Index i) { return standings[i] != best; };
+    group.erase(std::remove_if(group.begin(), group.end(), differs), group.end());
     const auto size = static_cast<Index>(group.size());
     examples.push_back(group.front());
     blocks.push_back({group, Dense::Constant(1, size, 1 / double(size))});
   }
-  const RowMap map(std::move(blocks), y.size());
+  const RowMap map(std::move(blocks), Index(standings.size()));
   return {Repeats::averaged, map, map, std::move(examples), {}};
 }
 
@@ -110,11 +104,12 @@ Units choose_units(Family family, const Vector& y, VectorView event, IndexView s
     units.subjects = std::move(groups);
     return units;
   }
-  if (family != Family::survival && 2 * repeated > groups.size() &&
-      varies_most_within(groups, y, family != Family::continuous)) {
+  const FamilyRules& rules = rules_of(family);
+  if (!rules.is_censored() && 2 * repeated > groups.size() &&
+      varies_most_within(groups, y, rules.has_classes())) {
     return contrasted_units(std::move(groups), y);
   }
-  return averaged_units(std::move(groups), family, y, event);
+  return averaged_units(std::move(groups), rules.standings({y.data(), y.size()}, event));
 }
 
 }  // namespace omicsieve::study

@@ -31,6 +31,16 @@ ArrayXd rarer_value(linalg::ConstVectorRef covariate) {
   return high.mean() <= 0.5 ? high : 1 - high;
 }
 
+// Of each value but the least, if they are few.
+Dense value_indicators(linalg::ConstVectorRef covariate) {
+  const std::vector<double> values = few_values(covariate);
+  Dense columns(covariate.size(), std::max<Index>(Index(values.size()) - 1, 0));
+  for (Index k = 0; k < columns.cols(); ++k) {
+    columns.col(k) = (covariate.array() == values[k + 1]).cast<double>();
+  }
+  return columns;
+}
+
 std::vector<VarianceCandidate> variance_candidates(const Dense& covariates) {
   std::vector<VarianceCandidate> candidates;
   // Neighbouring indicators that exclude each other are the levels of one factor.
@@ -45,7 +55,7 @@ std::vector<VarianceCandidate> variance_candidates(const Dense& covariates) {
       close_factor(j + 1);
       // Ranks, of variance 1, so that a far value of a covariate does not get a far weight.
       candidates.push_back({j, 1, std::sqrt(12.0) * quantile_ranks(covariates.col(j)), true});
-      candidates.push_back({j, 1, step_columns(covariates.col(j))});
+      candidates.push_back({j, 1, value_indicators(covariates.col(j))});
       continue;
     }
     candidates.push_back({j, 1, indicator});
@@ -155,15 +165,13 @@ Vector shrunken_predictor(OutcomeFamily& family, const Dense& basis) {
   return predictor;
 }
 
-Vector event_deviations(Family family, const Vector& events, const Dense& basis) {
-  if (basis.cols() == 1 || events.minCoeff() == events.maxCoeff())
-    return Vector::Ones(events.size());
-  const auto likelihood = binary_family({events.data(), events.size()});
-  const ArrayXd predictor = shrunken_predictor(*likelihood, basis);
-  if (predictor.maxCoeff() - predictor.minCoeff() < 1e-9) return Vector::Ones(events.size());
-  const ArrayXd variances = family == Family::binary ? ArrayXd(likelihood->variances())
-                                                     : ArrayXd(1 / (1 + (-predictor).exp()));
-  return (variances / variances.mean()).max(kLeastVariance).sqrt();
+Vector shrunken_chances(VectorView events, const Dense& basis) {
+  const Vector equal = Vector::Constant(events.size, 0.5);
+  const auto [least, largest] = std::minmax_element(events.begin(), events.end());
+  if (basis.cols() == 1 || *least == *largest) return equal;
+  const ArrayXd predictor = shrunken_predictor(*make_family(Family::binary, events), basis);
+  if (predictor.maxCoeff() - predictor.minCoeff() < 1e-9) return equal;
+  return 1 / (1 + (-predictor).exp());
 }
 
 }  // namespace omicsieve::study

@@ -21,13 +21,12 @@ VarianceTerms choose_variance_terms(const linalg::Dense& covariates, const linal
 linalg::Vector fit_deviations(const linalg::Dense& columns, const linalg::Dense& basis,
                               const linalg::Vector& residuals);
 
-/// The fitted predictor less the part of its spread that is chance, as James and Stein estimate it.
+/// The fitted predictor less the part of its spread that is chance, by Copas's factor.
 /// The family is left evaluated there.
 linalg::Vector shrunken_predictor(OutcomeFamily& family, const linalg::Dense& basis);
 
-/// The relative standard deviations, given the design, of a binary outcome or of the martingale
-/// residuals of a survival, whose variance is the chance of seeing an event.
-linalg::Vector event_deviations(Family family, const linalg::Vector& events,
-                                const linalg::Dense& basis);
+/// Each unit's chance of a 1, from the shrunken predictor of a logistic fit. All are ½ if the
+/// design tells none from another.
+linalg::Vector shrunken_chances(VectorView events, const linalg::Dense& basis);
 
 }  // namespace omicsieve::study

@@ -81,14 +81,14 @@ class KernelTest:
             # Copies, as the caller may change the arrays before a prediction is made.
             self._views.append(values.copy())
         study.y, study.covariates = study.y.copy(), study.covariates.copy()
-        self._compiled = self._compile(options["method"])
+        self._compiled = self._compile()
         self.model = describe_model(self._compiled.model(), study)
 
-    def _compile(self, method: str) -> _native.KernelTest:
+    def _compile(self) -> _native.KernelTest:
         return _native.KernelTest(
             self._study,
             self._views,
-            native_method(method),
+            native_method(self.options["method"]),
             [kernel.native() for kernel in self.options["kernels"].values()],
             native_loss(self.options["loss"]),
             control(self._n_jobs),
@@ -100,7 +100,7 @@ class KernelTest:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._compiled = self._compile(self.options["method"])
+        self._compiled = self._compile()
 
     @property
     def overall_p(self) -> float:
@@ -187,7 +187,7 @@ class KernelTest:
         outliers = self.samples[(self.weights < 1).any(axis=1).to_numpy()]
         if outliers.empty:
             return []
-        log_p = self._compile("classical").overall(control(self._n_jobs))[1]
+        log_p = self._compiled.overall_at_full_weight(control(self._n_jobs))[1]
         if (
             not log_p < math.log(_STRIKING_P)
             or self._run("overall", self._everything)[1] < log_p / 2

@@ -1,4 +1,4 @@
-#include "study/family.hpp"
+#include "study/rules.hpp"
 
 namespace omicsieve::study {
 namespace {
@@ -23,10 +23,18 @@ class Continuous final : public OutcomeFamily {
   Vector y_;
 };
 
+class ContinuousRules final : public FamilyRules {
+ public:
+  std::unique_ptr<OutcomeFamily> likelihood(VectorView y, VectorView) const override {
+    return std::make_unique<Continuous>(y);
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<OutcomeFamily> continuous_family(VectorView y) {
-  return std::make_unique<Continuous>(y);
+const FamilyRules& continuous_rules() {
+  static const ContinuousRules rules;
+  return rules;
 }
 
 }  // namespace omicsieve::study

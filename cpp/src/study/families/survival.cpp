@@ -1,8 +1,12 @@
+// Times to an event, by Cox's partial likelihood with Breslow's rule for ties.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "study/family.hpp"
+#include "runtime/checks.hpp"
+#include "study/checks.hpp"
+#include "study/rules.hpp"
+#include "study/variances.hpp"
 
 namespace omicsieve::study {
 namespace {
@@ -89,10 +93,45 @@ class Survival final : public OutcomeFamily {
   } frozen_;
 };
 
+class SurvivalRules final : public FamilyRules {
+ public:
+  void check(VectorView time, VectorView event) const override {
+    runtime::require_finite(event, "event");
+    runtime::require(event.size == time.size, "y has ", time.size, " samples and event has ",
+                     event.size);
+    runtime::require(is_zero_or_one(event), "event must hold only 0 and 1");
+    runtime::require(*std::max_element(event.begin(), event.end()) == 1,
+                     "a survival outcome needs an event");
+  }
+
+  std::unique_ptr<OutcomeFamily> likelihood(VectorView time, VectorView event) const override {
+    return std::make_unique<Survival>(time, event);
+  }
+
+  bool is_censored() const override { return true; }
+  std::unique_ptr<OutcomeFamily> censoring(VectorView time, VectorView event) const override {
+    const Vector censored = 1 - linalg::to_vector(event).array();
+    return likelihood(time, {censored.data(), censored.size()});
+  }
+
+  // The longest follow-up stands highest.
+  std::vector<Standing> standings(VectorView time, VectorView event) const override {
+    std::vector<Standing> standings;
+    for (Index i = 0; i < time.size; ++i) standings.emplace_back(time[i], event[i]);
+    return standings;
+  }
+
+  // A martingale residual's variance is the chance of seeing an event.
+  Vector variances(VectorView, VectorView event, const linalg::Dense& basis) const override {
+    return shrunken_chances(event, basis);
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<OutcomeFamily> survival_family(VectorView time, VectorView event) {
-  return std::make_unique<Survival>(time, event);
+const FamilyRules& survival_rules() {
+  static const SurvivalRules rules;
+  return rules;
 }
 
 }  // namespace omicsieve::study
