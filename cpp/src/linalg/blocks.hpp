@@ -1,6 +1,8 @@
 // What the dense routines share to cut a matrix of either precision into blocks.
 #pragma once
 
+#include <optional>
+
 #include "linalg/dense.hpp"
 
 namespace omicsieve::linalg {
@@ -26,5 +28,10 @@ inline Index even_tile(Index size, Index limit) {
   const Index parts = (size + limit - 1) / limit;
   return ((size + parts - 1) / parts + 47) / 48 * 48;
 }
+
+/// Replaces the lower triangle by that of the inverse, and returns the log determinant; or nothing
+/// if the matrix is not positive definite.
+template <class T>
+std::optional<double> invert_definite(Block<T> a);
 
 }  // namespace omicsieve::linalg

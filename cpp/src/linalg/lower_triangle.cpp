@@ -1,116 +1,264 @@
 #include "linalg/lower_triangle.hpp"
 
-#include "linalg/dense.hpp"
+#include <algorithm>
+#include <utility>
+
+#include "linalg/blocks.hpp"
 #include "runtime/parallel.hpp"
 
 namespace omicsieve::linalg {
 
 namespace {
 
-constexpr Index panel_width = LowerTriangle::width;
-constexpr Index columns_unchecked = 32 * panel_width;
-using Stripe = Eigen::Array<double, panel_width, 1>;
-using Square = Eigen::Array<double, panel_width, panel_width>;
+constexpr Index kPanelWidth = LowerTriangle::width;
+constexpr Index kColumnsUnchecked = 32 * kPanelWidth;
 
-EIGEN_ALWAYS_INLINE auto stripe_at(double* first) { return Eigen::Map<Stripe>(first); }
-EIGEN_ALWAYS_INLINE auto stripe_at(const double* first) { return Eigen::Map<const Stripe>(first); }
+// The rows of a panel that are taken at once: one register, so that a panel's sums fit the others.
+template <class T>
+constexpr Index kLanes = std::clamp<Index>(EIGEN_MAX_ALIGN_BYTES / sizeof(T), 2, kPanelWidth);
+template <class T>
+using Stripe = Eigen::Array<T, kLanes<T>, 1>;
+
+template <class T>
+EIGEN_ALWAYS_INLINE void store(const Stripe<T>& stripe, T* first) {
+  Stripe<T>::Map(first) = stripe;
+}
+
+// Adds the sum of stripe j to totals[j]. A transposition is cheaper than summing each across.
+template <class T>
+EIGEN_ALWAYS_INLINE void add_sums(const Stripe<T>* stripes, T* totals) {
+#pragma GCC unroll 4
+  for (Index first = 0; first < kPanelWidth; first += kLanes<T>) {
+    Eigen::Array<T, kLanes<T>, kLanes<T>> square;
+#pragma GCC unroll 8
+    for (Index j = 0; j < kLanes<T>; ++j) square.col(j) = stripes[first + j];
+    square.transposeInPlace();
+    Stripe<T> total(totals + first);
+#pragma GCC unroll 8
+    for (Index j = 0; j < kLanes<T>; ++j) total += square.col(j);
+    store(total, totals + first);
+  }
+}
 
 // Adds the product of a panel, and of its mirror image, with a vector. All start at its top row.
-[[gnu::flatten]] void add_panel_product(const double* panel, Index stride, Index height,
-                                        const double* vector, double* product) {
-  const Stripe top = stripe_at(vector);
-  Square across;
+template <class T>
+[[gnu::flatten]] void add_panel_product(const T* panel, Index height, const T* vector, T* product) {
+  const Eigen::Array<T, kPanelWidth, 1> top(vector);
+  Stripe<T> across[kPanelWidth];
+  for (Stripe<T>& sum : across) sum.setZero();
+  for (Index row = 0; row < height; row += kLanes<T>) {
+    const Stripe<T> factors(vector + row);
+    // Two sums, since one would wait for itself.
+    Stripe<T> down[] = {Stripe<T>(product + row), Stripe<T>::Zero()};
 #pragma GCC unroll 8
-  for (Index j = 0; j < panel_width; ++j) across.col(j) = stripe_at(panel + j * stride) * top;
-  for (Index row = panel_width; row < height; row += panel_width) {
-    const Stripe factors = stripe_at(vector + row);
-    Stripe down = stripe_at(product + row);
-#pragma GCC unroll 8
-    for (Index j = 0; j < panel_width; ++j) {
-      const Stripe entries = stripe_at(panel + j * stride + row);
-      across.col(j) += entries * factors;
-      down += entries * top[j];
+    for (Index j = 0; j < kPanelWidth; ++j) {
+      const Stripe<T> entries(panel + j * height + row);
+      across[j] += entries * factors;
+      down[j % 2] += entries * top[j];
     }
-    stripe_at(product + row) = down;
+    if (row >= kPanelWidth) store<T>(down[0] + down[1], product + row);
   }
+  add_sums(across, product);
+}
+
+// Subtracts down across' from a panel, and adds up the squares as add_panel_product() would.
+template <class T>
+[[gnu::flatten]] void subtract_from_panel(T* panel, Index height, const T* down, const T* across,
+                                          Index stride, Index rank, T* squares) {
+  Stripe<T> mirrored[kPanelWidth];
+  for (Stripe<T>& sum : mirrored) sum.setZero();
+  for (Index row = 0; row < height; row += kLanes<T>) {
+    Stripe<T> block[kPanelWidth];
 #pragma GCC unroll 8
-  for (Index j = 0; j < panel_width; ++j) product[j] += across.col(j).sum();
+    for (Index j = 0; j < kPanelWidth; ++j) block[j] = Stripe<T>(panel + j * height + row);
+    for (Index k = 0; k < rank; ++k) {
+      const Stripe<T> factors(down + k * stride + row);
+#pragma GCC unroll 8
+      for (Index j = 0; j < kPanelWidth; ++j) block[j] -= factors * across[k * stride + j];
+    }
+    Stripe<T> own(squares + row);
+#pragma GCC unroll 8
+    for (Index j = 0; j < kPanelWidth; ++j) {
+      store(block[j], panel + j * height + row);
+      own += block[j].square();
+      mirrored[j] += block[j].square();
+    }
+    if (row >= kPanelWidth) store(own, squares + row);
+  }
+  add_sums(mirrored, squares);
+}
+
+// What two panels add to the trace of their matrices' product.
+template <class T>
+[[gnu::flatten]] T panel_inner_product(const T* left, const T* right, Index height) {
+  Stripe<T> sums[kPanelWidth];
+  for (Stripe<T>& sum : sums) sum.setZero();
+  for (Index j = 0; j < kPanelWidth; ++j) {
+    for (Index at = j * height; at < j * height + kPanelWidth; at += kLanes<T>) {
+      sums[j] -= T(0.5) * Stripe<T>(left + at) * Stripe<T>(right + at);
+    }
+  }
+  for (Index first = 0; first < height * kPanelWidth; first += kPanelWidth * kLanes<T>) {
+#pragma GCC unroll 8
+    for (Index j = 0; j < kPanelWidth; ++j) {
+      const Index at = first + j * kLanes<T>;
+      sums[j] += Stripe<T>(left + at) * Stripe<T>(right + at);
+    }
+  }
+  for (Index j = 1; j < kPanelWidth; ++j) sums[0] += sums[j];
+  return 2 * sums[0].sum();
 }
 
 }  // namespace
 
-LowerTriangle::LowerTriangle(Index size)
-    : size_(size), values_(top_of(size + width - 1), top_of(size + width - 1)) {
-  values_.bottomRows(values_.rows() - size).setZero();
-  values_.bottomRightCorner(width, values_.cols() - size).setZero();
+template <class T>
+Triangle<T>::Triangle(Index size)
+    : size_(size), padded_(top_of(size + width - 1)), values_(start_of(padded_)) {
+  for (Index j = 0; padded_ > size && j < padded_; ++j) {
+    const Index padding = j < size ? padded_ - size : width;
+    std::fill_n(values_.data() + start_of(j + 1) - padding, padding, T(0));
+  }
 }
 
-Dense LowerTriangle::padded(ConstDenseRef vectors) const {
-  Dense longer = Dense::Zero(values_.rows(), vectors.cols());
+template <class T>
+Triangle<T>::Triangle(MatrixView symmetric) : Triangle(symmetric.rows) {
+  if (symmetric.col_stride == 1) std::swap(symmetric.row_stride, symmetric.col_stride);
+  runtime::parallel_columns(size_, size_, [&](Index j) {
+    T* const target = &values_[start_of(j)];
+    for (Index top = top_of(j), i = top; i < size_; ++i) target[i - top] = T(symmetric(i, j));
+  });
+}
+
+template <class T>
+std::vector<Index> Triangle<T>::diagonal_positions() const {
+  std::vector<Index> positions(static_cast<std::size_t>(size_));
+  for (Index j = 0; j < size_; ++j) positions.data()[j] = from_diagonal(j) - values_.data();
+  return positions;
+}
+
+template <class T>
+double Triangle<T>::trace() const {
+  double total = 0;
+  for (Index j = 0; j < size_; ++j) total += *from_diagonal(j);
+  return total;
+}
+
+template <class T>
+auto Triangle<T>::padded(ConstColumnsRef vectors) const -> Columns {
+  Columns longer = Columns::Zero(padded_, vectors.cols());
   longer.topRows(size_) = vectors;
   return longer;
 }
 
-Dense LowerTriangle::times(ConstDenseRef vectors) const {
-  const Index rows = values_.rows();
-  const Dense factors = padded(vectors);
-  Dense products = Dense::Zero(rows, vectors.cols());
-  for (Index top = 0; top < rows; top += width) {
-    if (top % columns_unchecked == 0) runtime::checkpoint();
+template <class T>
+auto Triangle<T>::times(ConstColumnsRef vectors) const -> Columns {
+  const Columns factors = padded(vectors);
+  Columns products = Columns::Zero(padded_, vectors.cols());
+  for (Index top = 0; top < padded_; top += width) {
+    if (top % kColumnsUnchecked == 0) runtime::checkpoint();
     for (Index k = 0; k < vectors.cols(); ++k) {
-      add_panel_product(&values_(top, top), rows, rows - top, &factors(top, k), &products(top, k));
+      add_panel_product(from_diagonal(top), padded_ - top, &factors(top, k), &products(top, k));
     }
   }
   return products.topRows(size_);
 }
 
-[[gnu::flatten]] Vector LowerTriangle::subtract(ConstDenseRef left, ConstDenseRef right) {
-  const Index rows = values_.rows();
-  const Dense down = padded(left), across = padded(right);
-  Vector squares = Vector::Zero(rows);
-  for (Index top = 0; top < rows; top += width) {
-    if (top % columns_unchecked == 0) runtime::checkpoint();
-    Square mirrored = Square::Zero();
-    for (Index row = top; row < rows; row += width) {
-      Square block;
-#pragma GCC unroll 8
-      for (Index j = 0; j < panel_width; ++j) block.col(j) = stripe_at(&values_(row, top + j));
-      for (Index k = 0; k < down.cols(); ++k) {
-        const Stripe factors = stripe_at(&down(row, k));
-#pragma GCC unroll 8
-        for (Index j = 0; j < panel_width; ++j) block.col(j) -= factors * across(top + j, k);
-      }
-      Stripe own = Stripe::Zero();
-#pragma GCC unroll 8
-      for (Index j = 0; j < panel_width; ++j) {
-        stripe_at(&values_(row, top + j)) = block.col(j);
-        own += block.col(j).square();
-        mirrored.col(j) += block.col(j).square();
-      }
-      if (row > top) stripe_at(&squares[row]) += own;
-    }
-#pragma GCC unroll 8
-    for (Index j = 0; j < panel_width; ++j) squares[top + j] += mirrored.col(j).sum();
-    // To the last bit, so that whole() changes no product.
-    for (Index j = top + 1; j < top + width; ++j) {
-      for (Index i = top; i < j; ++i) values_(i, j) = values_(j, i);
-    }
+template <class T>
+auto Triangle<T>::subtract(ConstColumnsRef left, ConstColumnsRef right) -> Values {
+  const Columns down = padded(left), across = padded(right);
+  Values squares = Values::Zero(padded_);
+  for (Index top = 0; top < padded_; top += width) {
+    if (top % kColumnsUnchecked == 0) runtime::checkpoint();
+    subtract_from_panel(&values_[start_of(top)], padded_ - top, down.data() + top,
+                        across.data() + top, padded_, down.cols(), &squares[top]);
   }
+  // To the last bit, so that whole() changes no product.
+  mirror_squares();
   return squares.head(size_);
 }
 
-DenseRef LowerTriangle::whole() {
-  mirror_lower(values_);
-  return values_.topLeftCorner(size_, size_);
+template <class T>
+void Triangle<T>::mirror_squares() {
+  for (Index top = 0; top < padded_; top += width) {
+    T* const square = &values_[start_of(top)];
+    const Index height = padded_ - top;
+    for (Index j = 1; j < width; ++j) {
+      for (Index i = 0; i < j; ++i) square[j * height + i] = square[i * height + j];
+    }
+  }
 }
 
-DenseF LowerTriangle::in_single_precision() const {
-  DenseF copy(size_, size_);
-  for (Index j = 0; j < size_; ++j) {
-    copy.col(j).tail(size_ - j) = values_.col(j).segment(j, size_ - j).cast<float>();
-  }
+template <class T>
+template <class U>
+Eigen::MatrixX<U> Triangle<T>::lower_half() const {
+  Eigen::MatrixX<U> copy(size_, size_);
+  runtime::parallel_columns(size_, size_, [&](Index j) {
+    std::copy_n(&values_[start_of(j)], size_ - top_of(j), &copy(top_of(j), j));
+  });
+  return copy;
+}
+
+template <class T>
+std::optional<double> Triangle<T>::invert() {
+  Columns square = lower_half<T>();
+  const std::optional<double> log_determinant = invert_definite<T>(square);
+  runtime::parallel_columns(size_, size_, [&](Index j) {
+    std::copy_n(&square(j, j), size_ - j, &values_[start_of(j) + j % width]);
+  });
+  mirror_squares();
+  return log_determinant;
+}
+
+template <class T>
+auto Triangle<T>::whole() const -> Columns {
+  Columns copy = lower_half<T>();
   mirror_lower(copy);
   return copy;
 }
+
+template <class T>
+DenseF Triangle<T>::in_single_precision() const {
+  DenseF copy = lower_half<float>();
+  mirror_lower(copy);
+  return copy;
+}
+
+template <class T>
+Triangle<T> Triangle<T>::sum(Span<Triangle> terms, ConstVectorRef weights) {
+  using Chunk = Eigen::Array<T, width * kLanes<T>, 1>;
+  constexpr Index chunk = Chunk::SizeAtCompileTime;
+  Triangle total(terms[0].size());
+  runtime::parallel_tiles(total.values_.size(), Index{1} << 18, [&](Index first, Index count) {
+    for (Index at = first; at < first + count; at += chunk) {
+      Chunk part = Chunk::Zero();
+      for (Index k = 0; k < terms.size; ++k) {
+        if (weights[k] != 0) part += T(weights[k]) * Chunk::Map(&terms[k].values_[at]);
+      }
+      Chunk::Map(&total.values_[at]) = part;
+    }
+  });
+  return total;
+}
+
+template <class T>
+Dense Triangle<T>::inner_products(Span<Triangle> left, Span<Triangle> right) {
+  const bool is_symmetric = left.begin() == right.begin() && left.size == right.size;
+  const Index padded = left[0].padded_;
+  Dense products = Dense::Zero(left.size, right.size);
+  for (Index top = 0; top < padded; top += width) {
+    if (top % kColumnsUnchecked == 0) runtime::checkpoint();
+    for (Index k = 0; k < right.size; ++k) {
+      for (Index j = is_symmetric ? k : 0; j < left.size; ++j) {
+        products(j, k) += panel_inner_product(left[j].from_diagonal(top),
+                                              right[k].from_diagonal(top), padded - top);
+      }
+    }
+  }
+  if (is_symmetric) mirror_lower(products);
+  return products;
+}
+
+template class Triangle<double>;
+template class Triangle<float>;
 
 }  // namespace omicsieve::linalg

@@ -52,11 +52,14 @@ class Strips {
     for (Index first = 0; first < rows_; first += kHeight) load_strip(source, first, source.cols);
   }
 
-  /// Loads a triangle and its diagonal. What lies above it inside a strip never reaches a result.
+  /// Loads a triangle and its diagonal. What lies above it inside a strip reaches no result, and is
+  /// cleared only since a stray subnormal number would be slow.
   template <class Source>
   void load_lower(Strided<Source> source) {
     for (Index first = 0; first < rows_; first += kHeight) {
-      load_strip(source, first, std::min(first + kHeight, rows_));
+      const Index end = std::min(first + kHeight, rows_);
+      load_strip(source, first, end);
+      for (Index col = first + 1; col < end; ++col) std::fill_n(&at(first, col), col - first, T(0));
     }
     for (Index i = rows_; i < cols_; ++i) at(i, i) = 1;
   }
@@ -98,6 +101,11 @@ class Strips {
     return true;
   }
 
+  /// log det(LL') of a factor.
+  double log_determinant() const {
+    return -2 * reciprocals_.template cast<double>().eval().array().log().sum();
+  }
+
   /// Readies a triangle from load_lower() for solve() and inverse_transpose().
   void use_as_factor() {
     reciprocals_.resize(cols_);
@@ -109,12 +117,12 @@ class Strips {
     for (Index first = 0; first < b.rows_; first += kHeight) solve_strip(b.strip(first), 0, cols_);
   }
 
-  /// L⁻ᵀ, which is upper triangular.
+  /// L⁻ᵀ, which is upper triangular. A strip is undefined to the left of the diagonal.
   Strips inverse_transpose() const {
     Strips inverse(rows_, rows_);
-    inverse.values_.setZero();
-    for (Index i = 0; i < rows_; ++i) inverse.at(i, i) = 1;
     for (Index first = 0; first < rows_; first += kHeight) {
+      std::fill(inverse.strip(first) + first * kHeight, inverse.strip(first + kHeight), T(0));
+      for (Index i = first; i < std::min(first + kHeight, rows_); ++i) inverse.at(i, i) = 1;
       solve_strip(inverse.strip(first), first, cols_);
     }
     return inverse;

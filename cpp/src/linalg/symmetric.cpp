@@ -64,8 +64,9 @@ void mirror(Block<T> a) {
   });
 }
 
-Strips<double> packed_factor(Strided<const double> lower) {
-  Strips<double> factor(lower.rows, lower.rows);
+template <class T>
+Strips<T> packed_factor(Strided<const T> lower) {
+  Strips<T> factor(lower.rows, lower.rows);
   factor.load_lower(lower);
   factor.use_as_factor();
   return factor;
@@ -73,20 +74,20 @@ Strips<double> packed_factor(Strided<const double> lower) {
 
 /// Every case is b L⁻ᵀ on another view: transposed for the left side, and with the order of the
 /// unknowns reversed where the triangle would be an upper one.
-void solve_in_cache(ConstDenseRef lower, Side side, Op op, DenseRef b) {
+template <class T>
+void solve_in_cache(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   auto triangle = strided(lower);
   auto unknowns = side == Side::right ? strided(b) : strided(b).transposed();
   if ((side == Side::right) != (op == Op::transpose)) {
     triangle = triangle.transposed().reversed_rows().reversed_cols();
     unknowns = unknowns.reversed_cols();
   }
-  const Strips<double> factor = packed_factor(triangle);
+  const Strips<T> factor = packed_factor(triangle);
   const auto solve_rows = [&](Index first, Index count) {
-    Strips<double> strip(std::min(count, Strips<double>::kHeight), unknowns.cols);
-    for (Index row = first; row < first + count; row += Strips<double>::kHeight) {
-      const Index height = std::min(Strips<double>::kHeight, first + count - row);
-      if (height < Strips<double>::kHeight && row > first)
-        strip = Strips<double>(height, unknowns.cols);
+    Strips<T> strip(std::min(count, Strips<T>::kHeight), unknowns.cols);
+    for (Index row = first; row < first + count; row += Strips<T>::kHeight) {
+      const Index height = std::min(Strips<T>::kHeight, first + count - row);
+      if (height < Strips<T>::kHeight && row > first) strip = Strips<T>(height, unknowns.cols);
       strip.load(unknowns.block(row, 0, height, unknowns.cols));
       factor.solve(strip);
       strip.store(unknowns.block(row, 0, height, unknowns.cols));
@@ -99,7 +100,8 @@ void solve_in_cache(ConstDenseRef lower, Side side, Op op, DenseRef b) {
   }
 }
 
-void solve_by_halves(ConstDenseRef lower, Side side, Op op, DenseRef b) {
+template <class T>
+void solve_by_halves(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   const Index n = lower.rows();
   if (b.size() == 0) return;
   const bool left = side == Side::left;
@@ -111,92 +113,96 @@ void solve_by_halves(ConstDenseRef lower, Side side, Op op, DenseRef b) {
     }
     return;
   }
-  if (n <= kInCache) return solve_in_cache(lower, side, op, b);
+  if (n <= kInCache) return solve_in_cache<T>(lower, side, op, b);
 
   const Index half = half_of(n), rest = n - half;
-  const ConstBlock<double> joint = lower.bottomLeftCorner(rest, half);
-  const ConstBlock<double> triangles[] = {lower.topLeftCorner(half, half),
-                                          lower.bottomRightCorner(rest, rest)};
-  DenseRef parts[] = {left ? b.block(0, 0, half, b.cols()) : b.block(0, 0, b.rows(), half),
+  const ConstBlock<T> joint = lower.bottomLeftCorner(rest, half);
+  const ConstBlock<T> triangles[] = {lower.topLeftCorner(half, half),
+                                     lower.bottomRightCorner(rest, rest)};
+  Block<T> parts[] = {left ? b.block(0, 0, half, b.cols()) : b.block(0, 0, b.rows(), half),
                       left ? b.block(half, 0, rest, b.cols()) : b.block(0, half, b.rows(), rest)};
   const int first = left == (op == Op::none) ? 0 : 1, second = 1 - first;
-  solve_by_halves(triangles[first], side, op, parts[first]);
+  solve_by_halves<T>(triangles[first], side, op, parts[first]);
   if (left) {
     gemm(joint, op, parts[first], Op::none, parts[second], -1, 1);
   } else {
     gemm(parts[first], Op::none, joint, op, parts[second], -1, 1);
   }
-  solve_by_halves(triangles[second], side, op, parts[second]);
+  solve_by_halves<T>(triangles[second], side, op, parts[second]);
 }
 
 /// A large solve is a chain of short parallel loops. Two chains fill each other's gaps.
-void solve(ConstDenseRef lower, Side side, Op op, DenseRef b) {
+template <class T>
+void solve(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   const Index systems = side == Side::left ? b.cols() : b.rows();
-  if (std::min(lower.rows(), systems) <= kInCache) return solve_by_halves(lower, side, op, b);
+  if (std::min(lower.rows(), systems) <= kInCache) return solve_by_halves<T>(lower, side, op, b);
   runtime::parallel_tiles(systems, half_of(systems + 1), [&](Index first, Index count) {
-    solve_by_halves(lower, side, op,
-                    side == Side::left ? b.block(0, first, b.rows(), count)
-                                       : b.block(first, 0, count, b.cols()));
+    solve_by_halves<T>(lower, side, op,
+                       side == Side::left ? b.block(0, first, b.rows(), count)
+                                          : b.block(first, 0, count, b.cols()));
   });
 }
 
 /// A square matrix cut in two both ways.
+template <class T>
 struct Quarters {
-  explicit Quarters(DenseRef& a) : Quarters(a, half_of(a.rows()), a.rows() - half_of(a.rows())) {}
-  Quarters(DenseRef& a, Index half, Index rest)
+  explicit Quarters(Block<T>& a) : Quarters(a, half_of(a.rows()), a.rows() - half_of(a.rows())) {}
+  Quarters(Block<T>& a, Index half, Index rest)
       : first(a.topLeftCorner(half, half)),
         above(a.topRightCorner(half, rest)),
         below(a.bottomLeftCorner(rest, half)),
         second(a.bottomRightCorner(rest, rest)) {}
 
-  DenseRef first, above, below, second;
+  Block<T> first, above, below, second;
 };
 
 /// Factors a - update update'. The first half is factored while the second is still being updated,
 /// so that its serial steps leave no thread idle.
-bool factor(DenseRef a, ConstDenseRef update) {
+template <class T>
+bool factor(Block<T> a, const ConstBlock<T>& update) {
   const bool updates = update.cols() > 0;
   if (a.rows() <= kInCache) {
-    if (updates) syrk_tiled<double>(update, Op::none, a, -1, 1);
-    Strips<double> packed(a.rows(), a.rows());
+    if (updates) syrk_tiled<T>(update, Op::none, a, -1, 1);
+    Strips<T> packed(a.rows(), a.rows());
     packed.load_lower(strided(a));
     if (!packed.factor()) return false;
     packed.store_lower(strided(a));
     return true;
   }
-  Quarters parts(a);
-  const ConstBlock<double> top = update.topRows(parts.first.rows());
-  const ConstBlock<double> bottom = update.bottomRows(parts.second.rows());
+  Quarters<T> parts(a);
+  const ConstBlock<T> top = update.topRows(parts.first.rows());
+  const ConstBlock<T> bottom = update.bottomRows(parts.second.rows());
   bool definite = false;
   const auto update_rest = [&] {
     runtime::parallel_columns(parts.above.rows(), parts.above.cols(),
                               [&](Index col) { parts.above.col(col).setZero(); });
     if (!updates) return;
     gemm(bottom, Op::none, top, Op::transpose, parts.below, -1, 1);
-    syrk_tiled<double>(bottom, Op::none, parts.second, -1, 1);
+    syrk_tiled<T>(bottom, Op::none, parts.second, -1, 1);
   };
-  runtime::parallel_jobs({[&] { definite = factor(parts.first, top); }, update_rest});
+  runtime::parallel_jobs({[&] { definite = factor<T>(parts.first, top); }, update_rest});
   if (!definite) return false;
-  solve(parts.first, Side::right, Op::transpose, parts.below);
-  return factor(parts.second, parts.below);
+  solve<T>(parts.first, Side::right, Op::transpose, parts.below);
+  return factor<T>(parts.second, parts.below);
 }
 
 /// With L = [A 0; B C] and W = BA⁻¹, the inverse of LL' has the lower half
 /// [(AA')⁻¹ + (C⁻¹W)'(C⁻¹W); -(CC')⁻¹W, (CC')⁻¹].
-void invert_product(DenseRef lower) {
+template <class T>
+void invert_product(Block<T> lower) {
   if (lower.rows() <= kInCache) {
-    ConstDenseRef triangle = lower;
+    const ConstBlock<T> triangle = lower;
     return packed_factor(strided(triangle)).inverse_transpose().gram(strided(lower), 1, 0, true);
   }
-  Quarters parts(lower);
+  Quarters<T> parts(lower);
   runtime::parallel_columns(parts.below.rows(), parts.below.cols(),
                             [&](Index col) { parts.below.col(col) *= -1; });
-  solve(parts.first, Side::right, Op::none, parts.below);
-  runtime::parallel_jobs({[&] { invert_product(parts.first); },
-                          [&] { solve(parts.second, Side::left, Op::none, parts.below); }});
-  syrk_tiled<double>(parts.below, Op::transpose, parts.first, 1, 1);
-  solve(parts.second, Side::left, Op::transpose, parts.below);
-  invert_product(parts.second);
+  solve<T>(parts.first, Side::right, Op::none, parts.below);
+  runtime::parallel_jobs({[&] { invert_product<T>(parts.first); },
+                          [&] { solve<T>(parts.second, Side::left, Op::none, parts.below); }});
+  syrk_tiled<T>(parts.below, Op::transpose, parts.first, 1, 1);
+  solve<T>(parts.second, Side::left, Op::transpose, parts.below);
+  invert_product<T>(parts.second);
 }
 
 }  // namespace
@@ -219,12 +225,12 @@ Dense gram(ConstDenseRef a, Op op) {
 void mirror_lower(DenseRef a) { mirror<double>(a); }
 void mirror_lower(DenseFRef a) { mirror<float>(a); }
 
-bool cholesky(DenseRef a) { return factor(a, a.leftCols(0)); }
+bool cholesky(DenseRef a) { return factor<double>(a, a.leftCols(0)); }
 
 double log_determinant(ConstDenseRef lower) { return 2 * lower.diagonal().array().log().sum(); }
 
 void solve_triangular(ConstDenseRef lower, Side side, Op op, DenseRef b) {
-  solve(lower, side, op, b);
+  solve<double>(lower, side, op, b);
 }
 
 void solve_cholesky(ConstDenseRef lower, DenseRef b) {
@@ -233,8 +239,25 @@ void solve_cholesky(ConstDenseRef lower, DenseRef b) {
 }
 
 void invert_cholesky(DenseRef lower) {
-  invert_product(lower);
+  invert_product<double>(lower);
   mirror_lower(lower);
 }
+
+template <class T>
+std::optional<double> invert_definite(Block<T> a) {
+  if (a.rows() > kInCache) {
+    if (!factor<T>(a, a.leftCols(0))) return std::nullopt;
+    const Vector roots = a.diagonal().template cast<double>();
+    invert_product<T>(a);
+    return 2 * roots.array().log().sum();
+  }
+  Strips<T> packed(a.rows(), a.rows());
+  packed.load_lower(strided(a));
+  if (!packed.factor()) return std::nullopt;
+  packed.inverse_transpose().gram(strided(a), 1, 0, true);
+  return packed.log_determinant();
+}
+template std::optional<double> invert_definite<double>(DenseRef);
+template std::optional<double> invert_definite<float>(DenseFRef);
 
 }  // namespace omicsieve::linalg

@@ -3,12 +3,11 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <variant>
 #include <vector>
 
 #include "distributions/tails.hpp"
-#include "linalg/kernel_stack.hpp"
+#include "linalg/lower_triangle.hpp"
 
 namespace omicsieve::mixed {
 
@@ -30,10 +29,16 @@ class MixedModel {
 
   /// Kⱼ times the vector, a column for each component.
   virtual linalg::Dense times(linalg::ConstVectorRef vector) const = 0;
+  /// times() of a column of the basis, which is worked out only once.
+  linalg::Dense times_basis(Index column) const;
   /// tr(Kⱼ).
   virtual linalg::Vector plain_traces() const = 0;
   /// tr(Kⱼ Kₖ) among the kernels alone.
   virtual linalg::Dense plain_products() const = 0;
+
+  /// Whether factor(), project(), times() and traces() work in single precision from the next
+  /// factor() on, which the model may decline. Nothing else may be called meanwhile.
+  virtual bool use_single_precision(bool /*wanted*/) { return false; }
 
   /// Moves to V(θ), on which all that follows depends. False if it is not positive definite.
   [[nodiscard]] virtual bool factor(linalg::ConstVectorRef variances) = 0;
@@ -60,10 +65,12 @@ class MixedModel {
   linalg::Dense basis_;
   linalg::Vector noise_;
   Index components_;
+  mutable std::vector<linalg::Dense> times_basis_;
 };
 
 /// Works on the whole matrices, in time cubic in the number of samples.
-std::unique_ptr<MixedModel> whole_model(linalg::KernelStack kernels, linalg::Dense basis);
+std::unique_ptr<MixedModel> whole_model(std::vector<linalg::LowerTriangle> kernels,
+                                        linalg::Dense basis);
 
 /// Works on Kⱼ = FⱼFⱼ', in time linear in the number of samples.
 std::unique_ptr<MixedModel> factored_model(const std::vector<linalg::Dense>& factors,
@@ -71,10 +78,6 @@ std::unique_ptr<MixedModel> factored_model(const std::vector<linalg::Dense>& fac
 
 /// Whether factored_model() is the faster for factors with this many columns in all.
 bool worth_factoring(Index samples, Index columns);
-
-/// Turns V, of which the lower triangle is read, into P. Returns log|V| + log|X'V⁻¹X|, or nothing
-/// if V is not positive definite.
-std::optional<double> make_projection(linalg::Dense& covariance, linalg::ConstDenseRef basis);
 
 /// MixedModel::null_form() from V, of which the lower triangle is read, and the whole of E.
 linalg::Tridiagonal whitened_form(linalg::Dense covariance, linalg::Dense contrast,

@@ -3,10 +3,12 @@
 #include <string>
 
 #include "kernels/gram.hpp"
+#include "linalg/dense.hpp"
 #include "reml/reml_fit.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
+#include "study/checks.hpp"
 
 namespace omicsieve {
 
@@ -76,11 +78,26 @@ std::unique_ptr<mixed::MixedModel> model_of(const std::vector<MatrixView>& matri
                                             const Dense& basis) {
   const std::vector<Dense> factors = narrow_factors(matrices, basis.rows());
   if (!factors.empty()) return mixed::factored_model(factors, basis);
-  const auto count = static_cast<Index>(matrices.size());
-  kernels::require_whole_kernels(basis.rows(), 1.5 * static_cast<double>(count) + 1);
-  linalg::KernelStack stack(basis.rows(), count);
-  for (Index j = 0; j < count; ++j) stack.assign(j, matrices.data()[j]);
-  return mixed::whole_model(std::move(stack), basis);
+  // The caller's matrices, their triangles in both precisions, and an inverse in the making.
+  kernels::require_whole_kernels(basis.rows(), 1.75 * static_cast<double>(matrices.size()) + 1.5);
+  std::vector<linalg::LowerTriangle> triangles(matrices.begin(), matrices.end());
+  return mixed::whole_model(std::move(triangles), basis);
+}
+
+Dense with_intercept(VectorView y, MatrixView covariates) {
+  study::checked_covariates(study_of(y, covariates));
+  Dense columns = Dense::Ones(y.size, covariates.cols + 1);
+  if (covariates.cols > 0) columns.rightCols(covariates.cols) = linalg::to_dense(covariates);
+  return columns;
+}
+
+// REML depends on nothing else of y. The mean goes first, or a large one would cost digits.
+Vector residuals_of(const Vector& y, const Dense& basis) {
+  Vector residuals = y.array() - y.mean();
+  const double length = residuals.norm();
+  linalg::project_out(basis, residuals);
+  require(residuals.norm() > 1e-9 * length, "the covariates explain all of y");
+  return residuals;
 }
 
 }  // namespace
@@ -92,15 +109,17 @@ RemlFit reml(VectorView y, const std::vector<MatrixView>& kernels, MatrixView co
           " kernel matrices, not ", kernels.size());
   require(options.tolerance > 0, "the tolerance must be positive");
   require(options.max_iterations >= 1, "at least one iteration is needed");
-  const mixed::Design design(mixed::checked_design(y, covariates));
+  const mixed::Design design(with_intercept(y, covariates));
+  mixed::require_moderate_range(y);
+  const Vector outcome = linalg::to_vector(y);
+  const Vector residuals = residuals_of(outcome, design.basis);
   kernels::require_whole_kernels(y.size, static_cast<double>(kernels.size()));
   for (std::size_t j = 0; j < kernels.size(); ++j) {
     check_kernel_matrix(kernels[j], y.size, kernel_name(j));
   }
 
   const auto model = model_of(kernels, design.basis);
-  const Vector outcome = linalg::to_vector(y);
-  mixed::RemlSolver solver(*model, mixed::residualize(design.basis, outcome), model->components());
+  mixed::RemlSolver solver(*model, residuals, model->components(), options);
   const bool converged = solver.converge(options);
   RemlFit fit = mixed::summarize(*model, solver, design, outcome);
   fit.converged = converged;

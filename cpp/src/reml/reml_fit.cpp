@@ -57,7 +57,7 @@ void add_fixed_effects(const MixedModel& model, const RemlSolver& solver, const 
   const Dense& basis = model.basis();
   Dense covariances(basis.rows(), basis.cols());
   for (Index k = 0; k < basis.cols(); ++k) {
-    covariances.col(k) = model.times(basis.col(k)) * solver.variances();
+    covariances.col(k) = model.times_basis(k) * solver.variances();
   }
   const Dense left = basis - model.project(covariances) / solver.scale();
   Dense covariance = linalg::product(covariances, Op::transpose, left, Op::none);
@@ -104,34 +104,6 @@ void require_moderate_range(VectorView y) {
   const auto [least, largest] = std::minmax_element(y.begin(), y.end());
   const double range = *largest - *least;
   require(range > 1e-40 && range < 1e40, "y spans a range of ", range, ": rescale it");
-}
-
-Dense checked_design(VectorView y, MatrixView covariates) {
-  runtime::require_finite(y, "y");
-  runtime::require_finite(covariates, "covariates");
-  require(covariates.cols == 0 || covariates.rows == y.size, "y has ", y.size,
-          " samples and the covariates have ", covariates.rows);
-  require(y.size >= covariates.cols + 4, "too few samples: ", y.size, " for ", covariates.cols,
-          " covariates");
-  Dense design = Dense::Ones(y.size, covariates.cols + 1);
-  if (covariates.cols > 0) design.rightCols(covariates.cols) = linalg::to_dense(covariates);
-  const Dense basis = linalg::orthonormal_basis(off_intercept(design));
-  const auto constant = design.colwise().minCoeff().array() == design.colwise().maxCoeff().array();
-  require(basis.cols() == design.cols() && constant.count() == 1,
-          "the covariates are collinear, or one is constant");
-  Vector centred = linalg::to_vector(y);
-  require(centred.minCoeff() < centred.maxCoeff(), "y is constant");
-  require_moderate_range(y);
-  centred.array() -= centred.mean();
-  require(residualize(basis, centred).norm() > 1e-9 * centred.norm(),
-          "the covariates explain all of y");
-  return design;
-}
-
-Vector residualize(const Dense& basis, Vector y) {
-  // Twice, or a large mean would cost digits.
-  for (int pass = 0; pass < 2; ++pass) linalg::project_out(basis, y);
-  return y;
 }
 
 RemlFit summarize(const MixedModel& model, const RemlSolver& solver, const Design& design,

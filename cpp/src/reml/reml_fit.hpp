@@ -23,13 +23,7 @@ struct Design {
 /// Squares of variances, which REML needs, must stay within the range of a double.
 void require_moderate_range(VectorView y);
 
-/// A column of ones, then the covariates. Refuses what no model can be fitted to.
-linalg::Dense checked_design(VectorView y, MatrixView covariates);
-
-/// y less its least-squares fit. REML depends on nothing else.
-linalg::Vector residualize(const linalg::Dense& basis, linalg::Vector y);
-
-/// `y` is the outcome before residualize(). The solver has fitted every component.
+/// `y` is the outcome with the covariates' part still in it. The solver has fitted every component.
 RemlFit summarize(const MixedModel& model, const RemlSolver& solver, const Design& design,
                   const linalg::Vector& y);
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "linalg/dense.hpp"
+#include "reml/constants.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
 
@@ -15,16 +18,19 @@ using linalg::Vector;
 
 namespace {
 
-// Below this share of the variance, rounding in V⁻¹ would swamp the likelihood.
-constexpr double kLeastNoise = 1e-8;
+bool fits_single_precision(double size) { return size > 1 / kRoughRange && size < kRoughRange; }
 
 Vector remaining_traces(const MixedModel& model) {
   const Vector whole = model.plain_traces();
   Vector left = whole;
   for (Index k = 0; k < model.basis().cols(); ++k) {
-    left -= model.times(model.basis().col(k)).transpose() * model.basis().col(k);
+    left -= model.times_basis(k).transpose() * model.basis().col(k);
   }
   return (left.array() > 1e-11 * whole.array().abs()).select(left, 0);
+}
+
+Vector mean_variances(const MixedModel& model) {
+  return remaining_traces(model) / static_cast<double>(model.degrees_of_freedom());
 }
 
 }  // namespace
@@ -69,7 +75,7 @@ Overlaps overlaps(const MixedModel& model) {
   Overlaps result{remaining_traces(model), Dense(kernels + 1, kernels + 1)};
   Dense products = model.plain_products();
   for (Index k = 0; k < model.basis().cols(); ++k) {
-    const Dense images = model.times(model.basis().col(k)).rightCols(kernels);
+    const Dense images = model.times_basis(k).rightCols(kernels);
     const Dense inside = linalg::product(model.basis(), Op::transpose, images, Op::none);
     products += linalg::gram(inside, Op::transpose) - 2 * linalg::gram(images, Op::transpose);
   }
@@ -80,15 +86,69 @@ Overlaps overlaps(const MixedModel& model) {
 }
 
 RemlSolver::RemlSolver(MixedModel& model, Vector y, Index fitted, Scale scale)
-    : model_(model), y_(std::move(y)), fitted_(fitted), scaling_(scale) {
-  sizes_ = remaining_traces(model) / static_cast<double>(model.degrees_of_freedom());
-  // The kernels start with equal shares, together half the noise's, or half a unit of logit.
-  const double total = scale == Scale::known ? 0.5 : 0.5 * sizes_[0];
-  const double share = total / std::max(1.0, static_cast<double>(fitted - 1));
+    : model_(model),
+      y_(std::move(y)),
+      fitted_(fitted),
+      scaling_(scale),
+      sizes_(mean_variances(model)) {
+  start_at(equal_shares());
+}
+
+RemlSolver::RemlSolver(MixedModel& model, Vector y, Index fitted, const RemlOptions& options)
+    : model_(model),
+      y_(std::move(y)),
+      fitted_(fitted),
+      scaling_(Scale::profiled),
+      sizes_(mean_variances(model)) {
+  const Vector start = equal_shares();
+  const Vector near = approach(start, options);
+  model_.use_single_precision(false);
+  if (move_to(near)) {
+    plan_step();
+  } else {
+    start_at(start);
+  }
+}
+
+// Together the kernels have half the noise's variance, or half a unit of logit.
+Vector RemlSolver::equal_shares() const {
+  const double total = scaling_ == Scale::known ? 0.5 : 0.5 * sizes_[0];
+  const double share = total / std::max(1.0, static_cast<double>(fitted_ - 1));
   Vector start = (sizes_.array() > 0).select(share / sizes_.array(), 0);
   start[0] = 1;
-  start.tail(model.components() - fitted).setZero();
-  start_at(start);
+  start.tail(model_.components() - fitted_).setZero();
+  return start;
+}
+
+// Steps in single precision, at half the cost, for as long as that can be trusted. Whether the
+// point reached is the optimum is decided in double precision alone.
+Vector RemlSolver::approach(const Vector& start, const RemlOptions& options) {
+  const Vector traces = model_.plain_traces();
+  const auto samples = static_cast<double>(model_.samples());
+  const auto is_conditioned = [&](const Vector& variances) {
+    return variances.dot(traces) < kRoughCondition * variances[0] * model_.noise().minCoeff();
+  };
+  bool fits = is_conditioned(start) && fits_single_precision(y_.squaredNorm() / samples);
+  for (const double trace : traces) fits = fits && fits_single_precision(trace / samples);
+  if (!fits || !model_.use_single_precision(true) || !move_to(start)) return start;
+  plan_step();
+  double before = std::numeric_limits<double>::infinity();
+  while (steps_ < options.max_iterations && decrement() >= options.tolerance) {
+    if (decrement() < kRoughDecrement) {
+      ++steps_;
+      return ahead(variances_, 1);
+    }
+    const bool stalls = decrement() < kRoughLoglik && decrement() > before;
+    before = decrement();
+    if (stalls || !is_conditioned(ahead(variances_, 1)) || !step(kRoughLoglik)) break;
+  }
+  curvature_.forget();
+  return variances_;
+}
+
+Vector RemlSolver::ahead(Vector origin, double length) const {
+  origin.head(fitted_) += length * direction_;
+  return origin.cwiseMax(0);
 }
 
 void RemlSolver::start_at(const Vector& variances) {
@@ -118,36 +178,25 @@ void RemlSolver::plan_step() {
   if (traces_.size() == 0) traces_ = model_.traces();
   products_ = model_.times(residuals_);
   const auto fitted = products_.leftCols(fitted_);
-  gradient_ = (fitted.transpose() * residuals_ / scale_ - traces_.head(fitted_)) / (2 * scale_);
+  const Vector squares = fitted.transpose() * residuals_ / (scale_ * scale_);
+  const Vector traces = traces_.head(fitted_) / scale_;
+  gradient_ = (squares - traces) / 2;
   information_ = linalg::product(fitted, Op::transpose, model_.project(fitted), Op::none);
   information_ /= 2 * scale_ * scale_ * scale_;
 
-  Dense curvature = information_;
-  if (last_gradient_.size() > 0) {
-    // Average information alone converges linearly. Near the optimum, the change of the gradient
-    // over the last step corrects it towards the true curvature (a BFGS update).
-    const Vector moved = variances_.head(fitted_) - last_variances_;
-    const Vector expected = curvature * moved, seen = last_gradient_ - gradient_;
-    const double expected_along = moved.dot(expected), seen_along = moved.dot(seen);
-    if (expected_along < 1 && seen_along > 0.1 * expected_along) {
-      curvature += seen * seen.transpose() / seen_along;
-      curvature -= expected * expected.transpose() / expected_along;
-    }
-  }
-
   Vector movable = (sizes_.head(fitted_).array() > 0).cast<double>();
   if (scaling_ == Scale::known) movable[0] = 0;
-  // A component that Py happens to miss has no average information, though it has a gradient.
-  curvature.diagonal() += 1e-12 * (traces_.head(fitted_) / scale_).cwiseAbs2() / model_.samples();
+  const Dense curvature = curvature_.at(variances_.head(fitted_), squares,
+                                        traces.cwiseAbs().cwiseProduct(movable), information_);
   Vector lower = -variances_.head(fitted_);
   const double floor = kLeastNoise * variances_.dot(sizes_) / sizes_[0];
   lower[0] = std::min(0.0, lower[0] + std::max(noise_fall_ * variances_[0], floor));
-  direction_ = bounded_newton_step(curvature, gradient_, lower, movable);
+  direction_ = bounded_newton_step(curvature / reach_, gradient_, lower, movable);
 }
 
 void RemlSolver::set_outcome(Vector y) {
   y_ = std::move(y);
-  last_gradient_.resize(0);
+  curvature_.forget();
   evaluate();
   plan_step();
 }
@@ -155,26 +204,25 @@ void RemlSolver::set_outcome(Vector y) {
 void RemlSolver::step_to_working_model(double length, Vector y, Vector noise) {
   y_ = std::move(y);
   model_.set_noise(std::move(noise));
-  Vector next = variances_;
-  next.head(fitted_) += length * direction_;
+  curvature_.forget();
   ++steps_;
-  start_at(next.cwiseMax(0));
+  start_at(ahead(variances_, length));
 }
 
-bool RemlSolver::step() {
+bool RemlSolver::step(double rounding) {
   const Vector origin = variances_, factored_origin = factored_at_;
   const double before = loglik_, promised = decrement();
   for (double length = 1; length > 1e-3;) {
-    Vector next = origin;
-    next.head(fitted_) += length * direction_;
-    const bool valid = move_to(next.cwiseMax(0));
+    const Vector next = ahead(origin, length);
+    const bool valid = move_to(next);
     const double gain = valid ? loglik_ - before : -1e300;
-    if (gain > 1e-4 * length * promised) {
+    if (gain + rounding > 1e-4 * length * promised) {
       // While the noise falls as fast as it may, it may fall ever faster.
       const bool falling = next[0] < 1.01 * noise_fall_ * origin[0];
       noise_fall_ = falling ? std::max(noise_fall_ / 10, 1e-3) : 0.1;
-      last_variances_ = origin.head(fitted_);
-      last_gradient_ = gradient_;
+      // On a parabola half of the promise is gained. Nearly all of it means a flat ridge.
+      const bool crawls = steps_ >= kUsualSteps && gain > 0.75 * length * promised + rounding;
+      reach_ = crawls ? 2 * reach_ : 1;
       ++steps_;
       plan_step();
       return true;
@@ -183,7 +231,8 @@ bool RemlSolver::step() {
     length *= std::clamp(length * promised / (2 * (length * promised - gain)), 0.2, 0.6);
   }
   move_to(factored_origin);
-  last_gradient_.resize(0);
+  reach_ = 1;
+  curvature_.forget();
   plan_step();
   return false;
 }

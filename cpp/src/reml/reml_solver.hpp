@@ -2,6 +2,7 @@
 #pragma once
 
 #include "omicsieve/reml.hpp"
+#include "reml/curvature.hpp"
 #include "reml/mixed_model.hpp"
 
 namespace omicsieve::mixed {
@@ -27,14 +28,16 @@ class RemlSolver {
  public:
   /// Fits the first `fitted` components of the model, holding the others at zero.
   RemlSolver(MixedModel& model, linalg::Vector y, Index fitted, Scale scale = Scale::profiled);
+  /// The same for a caller that goes on to converge(options). It starts close to the optimum.
+  RemlSolver(MixedModel& model, linalg::Vector y, Index fitted, const RemlOptions& options);
 
   /// The same variances with another outcome, which needs no new factorization.
   void set_outcome(linalg::Vector y);
   /// Takes this share of the next step unchecked, and moves to another outcome and noise.
   void step_to_working_model(double length, linalg::Vector y, linalg::Vector noise);
 
-  /// False, with nothing changed, if no step raises the likelihood.
-  bool step();
+  /// False, with nothing changed, if no step raises the likelihood, give or take `rounding`.
+  bool step(double rounding = 0);
   /// Steps until decrement() is under the tolerance, and returns whether it is.
   bool converge(const RemlOptions& options);
 
@@ -60,6 +63,9 @@ class RemlSolver {
   linalg::Vector interior() const;
 
  private:
+  linalg::Vector equal_shares() const;
+  linalg::Vector approach(const linalg::Vector& start, const RemlOptions& options);
+  linalg::Vector ahead(linalg::Vector origin, double length) const;
   void start_at(const linalg::Vector& variances);
   bool move_to(const linalg::Vector& variances);
   void evaluate();
@@ -73,9 +79,10 @@ class RemlSolver {
 
   linalg::Vector factored_at_, variances_, residuals_, traces_, gradient_, direction_;
   linalg::Dense products_, information_;
-  linalg::Vector last_variances_, last_gradient_;
+  Curvature curvature_;
   double scale_ = 1, loglik_ = 0;
   double noise_fall_ = 0.1;  // The least that a step may leave of the noise.
+  double reach_ = 1;         // How many times longer than the curvature suggests a step is.
   int steps_ = 0;
 };
 

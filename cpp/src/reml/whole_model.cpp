@@ -1,40 +1,119 @@
-#include "distributions/low_rank.hpp"
+#include <optional>
+#include <utility>
+
 #include "linalg/dense.hpp"
 #include "reml/mixed_model.hpp"
-#include "runtime/checks.hpp"
+#include "runtime/parallel.hpp"
 
 namespace omicsieve::mixed {
 
 using linalg::Dense;
+using linalg::LowerTriangle;
 using linalg::Op;
 using linalg::Side;
 using linalg::Vector;
 
 namespace {
 
+// The kernels and P in one precision, with what each step of REML asks of them.
+template <class T>
+struct Matrices {
+  using Triangle = linalg::Triangle<T>;
+  using Columns = typename Triangle::Columns;
+
+  std::vector<Triangle> kernels;
+  Triangle projection;
+
+  Index count() const { return static_cast<Index>(kernels.size()); }
+
+  Triangle assemble(linalg::ConstVectorRef weights, const Vector& noise) const {
+    Triangle sum = Triangle::sum(kernels, weights.tail(count()));
+    sum.diagonal() += (weights[0] * noise).template cast<T>();
+    return sum;
+  }
+
+  // Returns log|V| + log|X'V⁻¹X|.
+  std::optional<double> factor(linalg::ConstVectorRef variances, const Vector& noise,
+                               const Dense& basis) {
+    projection = assemble(variances, noise);
+    const std::optional<double> log_determinant = projection.invert();
+    if (!log_determinant) return std::nullopt;
+    Dense weighted = project(basis);
+    Dense normal = linalg::product(basis, Op::transpose, weighted, Op::none);
+    if (!linalg::cholesky(normal)) return std::nullopt;
+    linalg::solve_triangular(normal, Side::right, Op::transpose, weighted);
+    const Columns root = weighted.template cast<T>();
+    projection.subtract(root, root);
+    return *log_determinant + linalg::log_determinant(normal);
+  }
+
+  Dense project(linalg::ConstDenseRef block) const {
+    return projection.times(Columns(block.template cast<T>())).template cast<double>();
+  }
+
+  Dense times(linalg::ConstVectorRef vector, const Vector& noise) const {
+    const Columns column = vector.template cast<T>();
+    Dense products(vector.size(), count() + 1);
+    products.col(0) = noise.cwiseProduct(vector);
+    runtime::parallel_columns(kernels.front().values().size(), count(), [&](Index j) {
+      products.col(j + 1) = kernels.data()[j].times(column).template cast<double>();
+    });
+    return products;
+  }
+
+  Vector traces(const Vector& noise) const {
+    Vector traces = Vector::Zero(count() + 1);
+    for (Index i = 0; i < noise.size(); ++i) traces[0] += noise[i] * *projection.from_diagonal(i);
+    traces.tail(count()) = Triangle::inner_products(kernels, {&projection, 1});
+    return traces;
+  }
+};
+
+// An offset far below rounding keeps a nearly diagonal kernel, and its factor, clear of subnormal
+// numbers, which are slow.
+linalg::LowerTriangleF rounded(const LowerTriangle& kernel) {
+  const double offset = 1e-9 * kernel.trace() / static_cast<double>(kernel.size());
+  linalg::LowerTriangleF copy(kernel.size());
+  runtime::parallel_columns(kernel.size(), kernel.size(), [&](Index j) {
+    copy.column(j) = (kernel.column(j).array() + offset).cast<float>();
+  });
+  return copy;
+}
+
 class WholeModel : public MixedModel {
  public:
-  WholeModel(linalg::KernelStack kernels, Dense basis)
-      : MixedModel(std::move(basis), kernels.count()), kernels_(std::move(kernels)) {}
+  WholeModel(std::vector<LowerTriangle> kernels, Dense basis)
+      : MixedModel(std::move(basis), static_cast<Index>(kernels.size())),
+        exact_{std::move(kernels), {}} {}
 
   Dense times(linalg::ConstVectorRef vector) const override {
-    Dense products(samples(), components());
-    products << noise().cwiseProduct(vector), kernels_.times(vector);
-    return products;
+    return rough_ ? rough_->times(vector, noise()) : exact_.times(vector, noise());
   }
 
   Vector plain_traces() const override {
     Vector traces(components());
-    traces << noise().sum(), kernels_.diagonals().colwise().sum().transpose();
+    traces[0] = noise().sum();
+    for (Index j = 1; j < components(); ++j) traces[j] = kernel(j).trace();
     return traces;
   }
 
-  Dense plain_products() const override { return kernels_.inner_products(); }
+  Dense plain_products() const override {
+    return LowerTriangle::inner_products(exact_.kernels, exact_.kernels);
+  }
+
+  bool use_single_precision(bool wanted) override {
+    rough_.reset();
+    if (!wanted) return false;
+    rough_.emplace();
+    for (const LowerTriangle& exact : exact_.kernels) rough_->kernels.push_back(rounded(exact));
+    return true;
+  }
 
   bool factor(linalg::ConstVectorRef variances) override {
     variances_ = variances;
-    assemble(variances, projection_);
-    const std::optional<double> log_determinant = make_projection(projection_, basis());
+    const std::optional<double> log_determinant = rough_
+                                                      ? rough_->factor(variances, noise(), basis())
+                                                      : exact_.factor(variances, noise(), basis());
     log_determinant_ = log_determinant.value_or(0);
     return log_determinant.has_value();
   }
@@ -42,32 +121,34 @@ class WholeModel : public MixedModel {
   double log_determinant() const override { return log_determinant_; }
 
   Dense project(linalg::ConstDenseRef block) const override {
-    return linalg::product(projection_, Op::none, block, Op::none);
+    return rough_ ? rough_->project(block) : exact_.project(block);
   }
 
-  Vector precisions() const override { return projection_.diagonal(); }
+  Vector precisions() const override {
+    Vector diagonal(samples());
+    for (Index i = 0; i < samples(); ++i) diagonal[i] = *exact_.projection.from_diagonal(i);
+    return diagonal;
+  }
 
   Vector traces() const override {
-    Vector traces(components());
-    traces << projection_.diagonal().dot(noise()), kernels_.traces(projection_);
-    return traces;
+    return rough_ ? rough_->traces(noise()) : exact_.traces(noise());
   }
 
   Dense information(const std::vector<Index>& listed) const override {
     const auto count = static_cast<Index>(listed.size());
+    const Dense projection = exact_.projection.whole();
     Dense result(count, count);
     std::vector<Dense> projected;
-    Dense scratch;
     for (Index j = 0; j < count; ++j) {
-      if (listed.data()[j] == 0) {
-        projected.emplace_back(projection_ * noise().asDiagonal());
+      if (const Index component = listed.data()[j]; component == 0) {
+        projected.emplace_back(projection * noise().asDiagonal());
       } else {
-        kernels_.unpack(listed.data()[j] - 1, scratch);
-        projected.push_back(project(scratch));
+        projected.push_back(
+            linalg::product(projection, Op::none, kernel(component).whole(), Op::none));
       }
-      scratch = projected.back().transpose();
+      const Dense transposed = projected.back().transpose();
       for (Index k = 0; k <= j; ++k) {
-        result(j, k) = scratch.cwiseProduct(projected.data()[k]).sum();
+        result(j, k) = transposed.cwiseProduct(projected.data()[k]).sum();
       }
     }
     linalg::mirror_lower(result);
@@ -75,51 +156,25 @@ class WholeModel : public MixedModel {
   }
 
   NullForm null_form(linalg::ConstVectorRef weights) const override {
-    Dense covariance, contrast;
-    assemble(variances_, covariance);
-    assemble(weights, contrast);
-    linalg::mirror_lower(contrast);
-    return whitened_form(std::move(covariance), std::move(contrast), basis());
+    return whitened_form(exact_.assemble(variances_, noise()).whole(),
+                         exact_.assemble(weights, noise()).whole(), basis());
   }
 
  private:
-  // The lower triangle alone.
-  void assemble(linalg::ConstVectorRef weights, Dense& sum) const {
-    kernels_.combine(weights.tail(kernels_.count()), sum);
-    sum.diagonal() += weights[0] * noise();
+  const LowerTriangle& kernel(Index component) const {
+    return exact_.kernels.data()[component - 1];
   }
 
-  linalg::KernelStack kernels_;
+  Matrices<double> exact_;
+  std::optional<Matrices<float>> rough_;
   Vector variances_;
-  Dense projection_;
   double log_determinant_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<MixedModel> whole_model(linalg::KernelStack kernels, Dense basis) {
+std::unique_ptr<MixedModel> whole_model(std::vector<LowerTriangle> kernels, Dense basis) {
   return std::make_unique<WholeModel>(std::move(kernels), std::move(basis));
-}
-
-std::optional<double> make_projection(Dense& covariance, linalg::ConstDenseRef basis) {
-  if (!linalg::cholesky(covariance)) return std::nullopt;
-  const double log_determinant = linalg::log_determinant(covariance);
-  linalg::invert_cholesky(covariance);
-  Dense weighted = linalg::product(covariance, Op::none, basis, Op::none);
-  Dense normal = linalg::product(basis, Op::transpose, weighted, Op::none);
-  if (!linalg::cholesky(normal)) return std::nullopt;
-  linalg::solve_triangular(normal, Side::right, Op::transpose, weighted);
-  linalg::gemm(weighted, Op::none, weighted, Op::transpose, covariance, -1, 1);
-  return log_determinant + linalg::log_determinant(normal);
-}
-
-linalg::Tridiagonal whitened_form(Dense covariance, Dense contrast, Dense basis) {
-  // With V = LL' and y = Lz, the statistic is that of L⁻¹EL⁻ᵀ on the complement of L⁻¹X.
-  runtime::require(linalg::cholesky(covariance), "a kernel matrix is not positive semidefinite");
-  linalg::solve_triangular(covariance, Side::left, Op::none, basis);
-  linalg::solve_triangular(covariance, Side::left, Op::none, contrast);
-  linalg::solve_triangular(covariance, Side::right, Op::transpose, contrast);
-  return distributions::restricted_form(std::move(contrast), std::move(basis));
 }
 
 }  // namespace omicsieve::mixed

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cmath>
 #include <iomanip>
+#include <vector>
 
 #include "omicsieve/runtime.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/random.hpp"
 
 namespace omicsieve::runtime {
 namespace {
@@ -21,6 +23,33 @@ bool all_finite(const double* values, Index count, Index stride) {
 
 MatrixView transposed(MatrixView matrix) {
   return {matrix.data, matrix.cols, matrix.rows, matrix.col_stride, matrix.row_stride};
+}
+
+/// Whether A and A' agree on a random vector. That takes one pass along the memory, where comparing
+/// entries goes across it. A value that is not finite makes them disagree.
+bool is_plainly_symmetric(MatrixView matrix) {
+  if (matrix.col_stride == 1) matrix = transposed(matrix);
+  if (matrix.row_stride != 1 || matrix.rows <= 0 || !matrix.data) return false;
+  std::vector<double> probes(static_cast<std::size_t>(matrix.rows)), gaps(probes.size());
+  RandomStream stream(0, 0);
+  for (double& value : probes) value = 1 + stream.uniform();
+  const double* const probe = probes.data();
+  double* const gap = gaps.data();
+  double largest = 0;
+  for (Index col = 0; col < matrix.cols; ++col) {
+    const double* const line = matrix.data + col * matrix.col_stride;
+    const double factor = probe[col];
+    double dot = 0;
+#pragma omp simd reduction(+ : dot)
+    for (Index row = 0; row < matrix.rows; ++row) {
+      dot += line[row] * probe[row];
+      gap[row] += line[row] * factor;
+    }
+    gap[col] -= dot;
+    largest = std::max(largest, std::abs(line[col]));
+  }
+  const auto is_rounding = [&](double value) { return std::abs(value) < 1e-8 * largest; };
+  return std::all_of(gaps.begin(), gaps.end(), is_rounding);
 }
 
 }  // namespace
@@ -58,6 +87,7 @@ void require_finite(MatrixView matrix, const char* name) {
 void require_symmetric(MatrixView matrix, const char* name) {
   require(matrix.rows == matrix.cols, name, " must be square, but is ", matrix.rows, " x ",
           matrix.cols);
+  if (is_plainly_symmetric(matrix)) return;
   require_finite(matrix, name);
   if (matrix.col_stride == 1) matrix = transposed(matrix);
   double largest = 0, asymmetry = 0;

@@ -5,8 +5,10 @@
 #ifdef __linux__
 
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <mutex>
 
@@ -74,18 +76,30 @@ class SpareBlocks {
 
 SpareBlocks spare_blocks;
 
+/// Asks for huge pages under a new block, as NumPy does. A refusal costs only page faults.
+void* with_huge_pages(void* block, std::size_t size) {
+  constexpr std::uintptr_t kHugePage = 2 << 20;
+  if (!block || size < 2 * kHugePage) return block;
+  const auto address = reinterpret_cast<std::uintptr_t>(block);
+  const std::uintptr_t skipped = -address % kHugePage;
+  madvise(static_cast<char*>(block) + skipped, (size - skipped) / kHugePage * kHugePage,
+          MADV_HUGEPAGE);
+  return block;
+}
+
 }  // namespace
 
 extern "C" void* __wrap_malloc(std::size_t size) {
   void* block = spare_blocks.take(size);
-  return block ? block : __real_malloc(size);
+  return block ? block : with_huge_pages(__real_malloc(size), size);
 }
 
 /// The compiler turns a matrix of zeros into this.
 extern "C" void* __wrap_calloc(std::size_t count, std::size_t size) {
   const bool fits = count <= kLargestSpare && size <= kLargestSpare;
   void* block = fits ? spare_blocks.take(count * size) : nullptr;
-  return block ? std::memset(block, 0, count * size) : __real_calloc(count, size);
+  return block ? std::memset(block, 0, count * size)
+               : with_huge_pages(__real_calloc(count, size), count * size);
 }
 
 extern "C" void __wrap_free(void* block) {

@@ -11,7 +11,7 @@ namespace association {
 
 using kernels::Gram;
 using linalg::Dense;
-using linalg::KernelStack;
+using linalg::LowerTriangle;
 using mixed::MixedModel;
 
 namespace {
@@ -61,33 +61,30 @@ MatrixView view_of(const Dense& matrix) {
   return MatrixView::column_major(matrix.data(), matrix.rows(), matrix.cols());
 }
 
-KernelStack product_stack(const std::vector<const Gram*>& layers,
-                          const std::vector<Component>& components) {
-  const auto count = static_cast<Index>(components.size());
-  kernels::require_whole_kernels(layers.front()->size(), 1.5 * static_cast<double>(count) + 7);
-  KernelStack stack(layers.front()->size(), count);
+std::vector<LowerTriangle> product_triangles(const std::vector<const Gram*>& layers,
+                                             const std::vector<Component>& components) {
+  const auto count = static_cast<double>(components.size());
+  kernels::require_whole_kernels(layers.front()->size(), 1.5 * count + 7);
+  std::vector<LowerTriangle> products(components.size());
   build_in_order(components, [&](Index position, Index left, Index right) {
+    LowerTriangle& product = products.data()[position];
     if (right >= 0) {
-      stack.assign_product(position, left, right);
+      product = products.data()[left];
+      product.values().array() *= products.data()[right].values().array();
     } else if (const Gram& layer = *layers.data()[left]; layer.is_factored()) {
-      stack.assign(position, view_of(layer.matrix()));
+      product = LowerTriangle(view_of(layer.matrix()));
     } else {
-      stack.assign(position, view_of(layer.values()));
+      product = LowerTriangle(view_of(layer.values()));
     }
     return true;
   });
-  return stack;
+  return products;
 }
 
-KernelStack mapped_stack(const KernelStack& stack, const RowMaps& maps) {
-  KernelStack mapped(maps.back()->rows(), stack.count());
-  for (Index j = 0; j < stack.count(); ++j) {
-    Dense whole;
-    stack.unpack(j, whole);
-    for (const study::RowMap* map : maps) whole = map->congruence(whole);
-    mapped.assign(j, view_of(whole));
-  }
-  return mapped;
+LowerTriangle map_both_ways(const LowerTriangle& kernel, const RowMaps& maps) {
+  Dense whole = kernel.whole();
+  for (const study::RowMap* map : maps) whole = map->congruence(whole);
+  return LowerTriangle(view_of(whole));
 }
 
 }  // namespace
@@ -114,9 +111,11 @@ std::unique_ptr<MixedModel> product_model(const std::vector<const Gram*>& layers
     for (Dense& factor : factors) factor = map_rows(std::move(factor), maps);
     return mixed::factored_model(factors, std::move(basis));
   }
-  KernelStack stack = product_stack(layers, components);
-  if (!maps.empty()) stack = mapped_stack(stack, maps);
-  return mixed::whole_model(std::move(stack), std::move(basis));
+  std::vector<LowerTriangle> products = product_triangles(layers, components);
+  if (!maps.empty()) {
+    for (LowerTriangle& product : products) product = map_both_ways(product, maps);
+  }
+  return mixed::whole_model(std::move(products), std::move(basis));
 }
 
 }  // namespace association

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "association/component/pulling.hpp"
 #include "linalg/dense.hpp"
@@ -27,7 +28,9 @@ RemlFit fit_continuous(mixed::MixedModel& model, const study::Response& response
         model.precisions(), [&](const Vector& change) { return model.project(change); }, residuals,
         shifts);
     if (shifts == before && solver.decrement() < kFitTolerance) break;
-    solver.set_outcome(mixed::residualize(model.basis(), response.errors - shifts));
+    Vector pulled = response.errors - shifts;
+    linalg::project_out(model.basis(), pulled);
+    solver.set_outcome(std::move(pulled));
     if (!solver.step()) break;
   }
   const bool converged = solver.converge(options);
