@@ -167,7 +167,7 @@ def batch_rates(study: Study, rng: Generator) -> Array:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--match", default="", help="only rows whose name holds this")
-    options.add_argument("--batches", type=int, default=5)
+    options.add_argument("--batches", type=int, default=12)
     arguments = options.parse_args()
     if not arguments.data:
         options.error("this study needs --data")
