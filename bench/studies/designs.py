@@ -108,6 +108,19 @@ def drawn_survival(rng: Generator, data: Path) -> Scan:
     return {"y": y, "layers": layers, "covariates": negative[:, None], "permutations": 19}
 
 
+def drawn_siblings(rng: Generator, _: Path) -> Scan:
+    """A composite scan, in which the genes and the cases both run in families of four."""
+    shared = rng.normal(size=(30, 7)).repeat(4, axis=0)
+    values = 2 * shared + rng.normal(size=(120, 7))
+    return {
+        "y": 1.0 * (values[:, 0] > 0.7),
+        "layers": [values[:, 1:4], values[:, 4:]],
+        "kinship": np.kron(np.eye(30), (1 + np.eye(4)) / 2),
+        "test": "composite",
+        "permutations": 19,
+    }
+
+
 def missing_in_controls(rng: Generator, _: Path) -> Scan:
     y, genes = 1.0 * (np.arange(120) < 40), rng.lognormal(size=(120, 60))
     genes[rng.random(genes.shape) < 0.4 * (1 - y[:, None])] = np.nan
@@ -156,6 +169,7 @@ DESIGNS: dict[str, Callable[[Generator, Path], Scan]] = {
     "Rare variants in three centres": rare_variants,
     "Family-wise draws, cases follow a subtype": drawn_cases,
     "Family-wise draws, censoring follows a subtype": drawn_survival,
+    "Family-wise draws, composite test, cases among siblings": drawn_siblings,
     "Values missing in controls": missing_in_controls,
     "1 to 3 samples a subject, undeclared, binary": repeats("subject", False),
     "1 to 3 visits a subject": repeats("visit", True),

@@ -143,7 +143,7 @@ def main() -> None:
     arguments.add_argument("--splits", type=int, default=6, help="splits of each real outcome")
     options = arguments.parse_args()
     rng, runs = np.random.default_rng(options.seed), options.runs
-    warnings.filterwarnings("ignore", "X (is on another scale|lacks)")
+    warnings.filterwarnings("ignore", "The new cohort (is on another scale|lacks)")
     print_table(
         ["Outcome", "Signal", "True value", "Estimate less truth", "Interval holds it"],
         (

@@ -91,6 +91,29 @@ def test_variances_are_the_twins():
     assert "variance follows: site" in str(test)
 
 
+def test_a_variance_term_joins_when_the_twins_test_passes():
+    rng = np.random.default_rng(15)
+    group = 1.0 * (np.arange(80) < 30)
+    outcomes = rng.normal(size=(40, 80)) * (1 + 0.4 * group)
+    joined = [bool(osv.kernel_test(y, gene(80), group).model["variance_follows"]) for y in outcomes]
+    assert joined == [twin.klotz_p(np.c_[np.ones(80), group], y, group) < 0.05 for y in outcomes]
+    assert 10 < sum(joined) < 30
+
+
+@pytest.mark.parametrize("family", ["binary", "survival"])
+def test_the_errors_of_cases_and_events_are_the_twins(family):
+    rng = np.random.default_rng(16)
+    design = np.c_[np.ones(120), rng.random((120, 3)) < [0.3, 0.5, 0.6]]
+    risk = design @ [-2.5, 3, 1, 0]
+    death, end = rng.exponential(np.exp(-risk / 2)), rng.exponential(np.exp(risk))
+    y = (np.minimum(death, end), 1.0 * (death < end))
+    y = y if family == "survival" else 1.0 * (rng.logistic(size=120) < risk)
+    roots = np.sqrt(twin.event_variances(design, y))
+    errors = twin.off(roots[:, None] * design, twin.ridge_fit(design, y)[2] / roots)
+    assert roots.max() > 1.5 * roots.min()
+    assert outcome_scores(y, design[:, 1:]).values == pytest.approx(unit(roots * errors), abs=1e-6)
+
+
 def test_a_gross_outlier_does_not_hide_a_curve():
     rng = np.random.default_rng(5)
     x = rng.normal(size=(100, 1))

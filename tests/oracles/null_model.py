@@ -4,6 +4,7 @@ import numpy as np
 from scipy import linalg, optimize, special, stats
 
 from oracles import overall
+from oracles.components import likelihood
 
 
 def off(design, values):
@@ -79,6 +80,38 @@ def deviations(design, y, columns):
         return terms.T @ (counted * (np.minimum(ratios, 16) - free)) - np.r_[0, gamma[1:]] / 2
 
     return np.exp(terms @ optimize.root(equations, start).x / 2)
+
+
+def klotz_p(design, y, column):
+    """That the size of the residuals follows one column, before any other has joined."""
+    free = 1 - np.sum(linalg.orth(design) ** 2, axis=1)
+    ranks = (stats.rankdata(abs(huber_residuals(design, y)) / np.sqrt(free)) - 3 / 8) / (
+        len(y) + 1 / 4
+    )
+    scores = special.ndtri((1 + ranks) / 2) ** 2
+    return stats.chi2.sf((len(y) - 1) * np.corrcoef(scores, column)[0, 1] ** 2, 1)
+
+
+def ridge_fit(design, y):
+    """The predictor, the deviance and the residuals. ``y`` is binary or (time, event)."""
+    centred = design - design.mean(axis=0)
+    ridge = (centred.T @ centred + 1e-6 * design.T @ design) / len(design)
+    effects = np.zeros(design.shape[1])
+    for _ in range(30):
+        deviance, residuals, _, hessian = likelihood(y, design @ effects)
+        gradient = design.T @ residuals - ridge @ effects
+        effects = effects + np.linalg.solve(design.T @ hessian @ design + ridge, gradient)
+    return design @ effects, deviance, residuals
+
+
+def event_variances(design, y):
+    """Of a binary or survival outcome's residuals, over their mean."""
+    events = y[1] if isinstance(y, tuple) else y
+    (level, before, _), (full, after, _) = (ridge_fit(d, events) for d in (design[:, :1], design))
+    real = max(1 - design.shape[1] / (before - after), 0)
+    chances = special.expit(level + real * (full - level))
+    variances = chances if isinstance(y, tuple) else chances * (1 - chances)
+    return np.maximum(variances / variances.mean(), 0.02)
 
 
 def share(design, y, relationship):

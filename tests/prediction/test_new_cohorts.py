@@ -10,7 +10,7 @@ import pytest
 import omicsieve as osv
 from oracles.cohorts import cohort
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:X is on another scale")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The new cohort is on another scale")
 
 
 @cache
@@ -30,7 +30,7 @@ def test_another_platform_that_lacks_a_third_of_the_genes(family):
     with pytest.warns(UserWarning, match="each gene was rescaled"):
         moved = model.validate(other, y)
     np.testing.assert_allclose(moved["estimate"], model.validate(X, y)["estimate"], 0.15, 0.05)
-    assert any("X lacks" in note for note in moved.attrs["notes"])
+    assert any("The new cohort lacks" in note for note in moved.attrs["notes"])
     assert (model.predict(other) - model.predict(X)).abs().mean() < 0.2 * model.predict(X).std()
 
 

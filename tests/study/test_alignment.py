@@ -8,6 +8,7 @@ from scipy import sparse
 from omicsieve.study.alignment import align
 from omicsieve.study.arrays import as_table
 from omicsieve.study.covariates import as_covariates, design_like
+from oracles.study import first_table
 
 IDS = [f"s{at}" for at in range(12)]
 RNG = np.random.default_rng(0)
@@ -20,7 +21,7 @@ PATIENTS = [f"TCGA-2A-{at:04}" for at in range(12)]
 @given(st.permutations(IDS), st.permutations(IDS), st.permutations(IDS))
 def test_row_order_changes_nothing(first, second, third):
     study = align(Y[first], {"X": X.loc[second]}, AGE[third])
-    pd.testing.assert_frame_equal(study.tables[0], X)
+    pd.testing.assert_frame_equal(first_table(study), X)
     np.testing.assert_array_equal(study.y, Y)
     np.testing.assert_array_equal(study.covariates[:, 0], AGE)
 
@@ -80,7 +81,7 @@ def test_missing_values_are_dropped_or_kept_and_counted():
         "missing_covariate": 1,
     }
     assert study.rows["genotypes"].tolist() == list(range(8, -1, -1))
-    pd.testing.assert_frame_equal(study.tables[0], X.mask(X > 1)[3:])
+    pd.testing.assert_frame_equal(first_table(study), X.mask(X > 1)[3:])
 
 
 @pytest.mark.parametrize(
@@ -184,7 +185,7 @@ def test_refusals(y, table, covariates, message):
 def test_other_containers():
     anndata = pytest.importorskip("anndata")
     labelled = anndata.AnnData(sparse.csr_matrix(X), obs=X.iloc[:, :0], var=X.T.iloc[:, :0])
-    pd.testing.assert_frame_equal(align(Y[::-1], {"X": labelled}).tables[0], X)
+    pd.testing.assert_frame_equal(first_table(align(Y[::-1], {"X": labelled})), X)
     repeated = sparse.coo_array(([1.0, 2.0], ([0, 0], [1, 1])), shape=(1, 2))
     assert as_table(repeated, "X").to_numpy().tolist() == [[0, 3]]
     assert as_table(np.array([0, -127, 2], np.int8), "X")[0].isna().tolist() == [False, True, False]

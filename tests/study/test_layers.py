@@ -29,6 +29,20 @@ def test_genotypes_on_disk_are_read_filled_and_related_as_a_table_is():
     np.testing.assert_allclose(study.kinship, relationship_matrix(table).loc[IDS, IDS], atol=1e-12)
 
 
+def test_positions_match_other_spellings_and_add_to_those_of_genotypes(tmp_path):
+    (path := tmp_path / "genes.tsv").write_text("gene\tchrom\tstart\tend\nHLA-A\t6\t70\t90\n")
+    variants = pd.DataFrame({"chrom": "1", "position": [10, 20]}, ["v0", "v1"])
+    genotypes = Genotypes(IDS, variants, RNG.binomial(2, 0.3, (2, 30)).astype(np.int8))
+    layers = {
+        "snps": Layer(genotypes, {"HLA.A": ["v0"], "B2M": ["v1"]}, positions=path),
+        "rna": Layer(pd.DataFrame({"ENSG1": RNG.normal(size=30)}, IDS), positions=path),
+    }
+    study, (snps, rna) = align_layers(Y, layers, None)
+    assert snps.locations.to_numpy().tolist() == [["6", 70], ["1", 20]]
+    assert rna.locations is None
+    assert study.notes[-1].startswith("No gene of rna")
+
+
 def test_a_gene_map_finds_other_spellings():
     table = pd.DataFrame(RNG.normal(size=(30, 3)), IDS, ["HLA.A", "ENSG00000900001.7", "B2M"])
     genes = {"g": ["HLA-A", "ENSG00000900001"], "h": ["B2M", "absent"]}

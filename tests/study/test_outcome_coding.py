@@ -4,6 +4,7 @@ import pytest
 
 from omicsieve import io
 from omicsieve.study.alignment import align
+from oracles.study import first_table
 
 RNG = np.random.default_rng(1)
 IDS = [f"s{at}" for at in range(24)]
@@ -143,12 +144,12 @@ def test_masked_values_are_missing():
 def test_what_is_no_measurement_is_left_out():
     extra = {"months": TIME.round(3), "copy": np.log(TIME), "Unnamed: 0": range(24), "Total": 7.0}
     study = align(np.log(TIME), {"X": X.assign(**extra)})
-    pd.testing.assert_frame_equal(study.tables[0], X)
+    pd.testing.assert_frame_equal(first_table(study), X)
     assert sum("Left out column" in note for note in study.notes) == 4
     labels = status("Dead", "Alive")
     for column in (labels, 1.0 * DEAD):
         study = align((TIME, labels), {"X": X.assign(status=column, months=TIME)})
-        pd.testing.assert_frame_equal(study.tables[0], X)
+        pd.testing.assert_frame_equal(first_table(study), X)
 
 
 def test_a_namesake_or_a_perfect_marker_stays():

@@ -233,20 +233,30 @@ def align_layers(
             study.notes += notes
             one = AlignedLayer(name, values, None, genes, columns, layer.kernel, features)
             one.imputed = np.isnan(study.arrays[position]).sum(axis=0) if filled else None
-        one.locations = _locations(layer, genes, columns)
+        one.locations = _locations(layer, one, study.notes)
         aligned.append(one)
     return study, aligned
 
 
-def _locations(layer: Layer, genes: pd.Index, columns: list[Positions]) -> pd.DataFrame | None:
+def _locations(layer: Layer, aligned: AlignedLayer, notes: list[str]) -> pd.DataFrame | None:
     """Each gene's place: as given, or else that of its middle variant."""
-    if layer.positions is not None:
-        return layer.positions.reindex(list(map(id_text, genes))).set_axis(genes)
-    if not isinstance(layer.data, Genotypes):
-        return None
-    variants = layer.data.variants[["chrom", "position"]].reset_index(drop=True)
-    middles = [own[len(own) // 2] if len(own) else -1 for own in columns]
-    return variants.reindex(middles).set_axis(genes).rename(columns={"position": "bp"})
+    genes, own = aligned.genes, None
+    if isinstance(layer.data, Genotypes):
+        variants = layer.data.variants[["chrom", "position"]].reset_index(drop=True)
+        middles = [found[len(found) // 2] if len(found) else -1 for found in aligned.columns]
+        own = variants.reindex(middles).set_axis(genes).rename(columns={"position": "bp"})
+    if layer.positions is None:
+        return own
+    rows = pair_genes(list(map(id_text, genes)), layer.positions.index.tolist()).positions
+    if (rows < 0).all():
+        if own is None:
+            notes.append(
+                f"No gene of {aligned.name} ({examples(genes)}) is among those with a position "
+                f"({examples(layer.positions.index)})."
+            )
+        return own
+    given = layer.positions.reset_index(drop=True).reindex(rows).set_axis(genes)
+    return given if own is None else given.fillna(own.astype({"chrom": object}))
 
 
 def _genes_of(

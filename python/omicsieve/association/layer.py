@@ -28,8 +28,8 @@ class Layer:
             gene of dosages (0, 1, 2), and Gaussian for any other.
         name: What results and messages call the layer.
         positions: Where the genes lie, for plots: a table indexed by gene or with a ``gene``
-            column, with ``chrom`` and one of ``position``, ``bp`` and ``start``. Genotypes bring
-            their own.
+            column, with ``chrom`` and one of ``position``, ``bp`` and ``start``; or a file for
+            ``read_gene_positions``. Genotypes bring their own for the genes that it lacks.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class Layer:
         kernel: str | Kernel | None = None,
         *,
         name: str | None = None,
-        positions: pd.DataFrame | None = None,
+        positions: pd.DataFrame | str | os.PathLike[str] | None = None,
     ) -> None:
         self.kernel = as_kernel(kernel)
         self.name = name
@@ -65,6 +65,10 @@ class Layer:
 
 def _as_locations(table: Any) -> pd.DataFrame:
     """The columns ``chrom`` and ``bp``, indexed by the gene as text."""
+    if isinstance(table, str | os.PathLike):
+        from omicsieve.io.gene_positions import read_gene_positions
+
+        table = read_gene_positions(table)
     titles = set(table.columns) if isinstance(table, pd.DataFrame) else set()
     place = next((title for title in ("position", "bp", "start") if title in titles), None)
     if place is None or "chrom" not in titles:

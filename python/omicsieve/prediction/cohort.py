@@ -7,7 +7,12 @@ import numpy as np
 
 from omicsieve.messages import count, examples
 from omicsieve.prediction.case_mix import CaseMix
-from omicsieve.prediction.constants import LEAST_COHORT, LEAST_RECOVERED, WELL_RECOVERED
+from omicsieve.prediction.constants import (
+    LEAST_COHORT,
+    LEAST_RECOVERED,
+    LEAST_VALUES,
+    WELL_RECOVERED,
+)
 from omicsieve.prediction.panel import Panel
 from omicsieve.prediction.platform import (
     check_shape,
@@ -17,6 +22,8 @@ from omicsieve.prediction.platform import (
     shares_codes,
 )
 from omicsieve.selection.inputs import Floats, Mask
+
+_ON_ANOTHER_SCALE = "The new cohort is on another scale than the training cohort"
 
 
 @dataclass
@@ -35,7 +42,7 @@ class _Reduced:
         self.present, self.weights, self.lost_variance = present, panel.weights[present], 0.0
         lacking = panel.genes[~present & (panel.weights != 0)]
         described = (
-            f"X lacks {len(lacking):,} of the signature's "
+            f"The new cohort lacks {len(lacking):,} of the signature's "
             f"{count(int(np.count_nonzero(panel.weights)), 'gene')} ({examples(lacking)})"
         )
         if not present.any():
@@ -73,9 +80,9 @@ def _placed(
     standardized = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)
     check_shape(standardized, panel.values[:, reduced.present])
     standardized = reduced.scatter.fill(standardized)
-    note = "X is on another scale than the training cohort, so each gene was rescaled"
+    note = f"{_ON_ANOTHER_SCALE}, so each gene was rescaled"
     if family == "survival":
-        return standardized, f"{note}. Hazards are relative to the average sample of X."
+        return standardized, f"{note}. Hazards are relative to its average sample."
     mix = CaseMix(panel, reduced.present, reduced.weights)
     what = "share of cases" if family == "binary" else "mean outcome"
     if outcome_mean is None:
@@ -84,11 +91,11 @@ def _placed(
         share = mix.share_for(outcome_mean)
     if share is None:
         raise ValueError(
-            "X is on another scale than the training cohort, and its case mix seems to differ too, "
-            "by an amount that its genes do not settle. Rescaling it could shift every prediction; "
+            f"{_ON_ANOTHER_SCALE}, and its case mix seems to differ too, by an amount that its "
+            "genes do not settle. Rescaling it could shift every prediction; "
             f"give the {what} that you expect with outcome_mean="
         )
-    source = "as in training" if share == mix.share else "estimated from X"
+    source = "as in training" if share == mix.share else "estimated from its genes"
     note += (
         f", for a {what} of {mix.outcome_mean(share):.3g} "
         f"({source if outcome_mean is None else 'as given'})."
@@ -113,13 +120,13 @@ def score_cohort(
     if platform == "other" or (platform == "auto" and _looks_rescaled(panel, reduced, values)):
         if len(values) < LEAST_COHORT:
             raise ValueError(
-                "X is on another scale than the training cohort, and rescaling takes at least "
+                f"{_ON_ANOTHER_SCALE}, and rescaling takes at least "
                 f"{LEAST_COHORT} samples: {len(values)} cannot tell the platform from the patient. "
                 "Predict them together with others from their platform or, if the scale is in "
                 "fact the same, pass platform='same'"
             )
         varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
-        usable = varies & (known.sum(axis=0) >= LEAST_COHORT / 2)
+        usable = varies & (known.sum(axis=0) >= LEAST_VALUES)
         if (usable != reduced.present).any():
             reduced = _Reduced(panel, usable)
         ready, note = _placed(panel, reduced, values, family, outcome_mean)

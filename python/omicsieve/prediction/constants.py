@@ -1,10 +1,14 @@
-"""The constants of docs/methods/signature.md."""
+"""The constants of docs/methods/signature.md.
+
+``python -m bench.studies.signature`` measures what they give: the first group in its tables of
+estimates, and the others in those of another platform.
+"""
 
 import numpy as np
 
 # Tuning and measuring.
 OUTER_FOLDS = 10  # Each trains on 90%, so the estimate is only slightly pessimistic.
-INNER_FOLDS = 5
+INNER_FOLDS = 5  # They only choose the penalties, and take most of the time.
 LEAST_SUBJECTS = 15  # With fewer, the inner folds hold one or two.
 LEAST_GROUP = 5  # Subjects among the cases, the controls or the events: one for each inner fold.
 # Multiples of one gene's curvature: nearly the lasso, and a ridge that spreads the weights.
@@ -26,6 +30,7 @@ RIDGE_SHARES = np.geomspace(1e-3, 1e3, 19)  # Multiples of a gene's sum of squar
 
 # A new cohort.
 LEAST_COHORT = 20  # Samples that give a gene's mean to a quarter of its standard deviation.
+LEAST_VALUES = LEAST_COHORT // 2  # A gene with fewer values there counts as absent.
 LEAST_RECOVERED = 0.1  # Of the score's variance. Below it the cohort is refused,
 WELL_RECOVERED = 0.7  # and below this a warning says that predictions are weaker.
 SAME_SAMPLE = 1e-3  # A mean squared difference of standardized genes that rounding may cause.
@@ -35,11 +40,12 @@ CHANCE_EXPONENT = 7  # A chi-square passes its bound with probability exp(-7), o
 HARMLESS_SHIFT = 0.05  # A mean squared shift of the genes, as a share of a sample's own scatter.
 HARMLESS_LOG_SCALE = np.log(1.2)  # A gene's change of spread, beyond its standard error.
 MOST_STRETCHED = 1 / 3  # The share of genes that may pass it: chance alone gives less.
-UNLOGGED_SKEWNESS = 1.5  # Between a typical gene's values and their logarithms.
+# A typical gene's skewness falls by at least this much, and this factor, when it is logged.
+UNLOGGED_SKEWNESS, UNLOGGED_FACTOR = 1.5, 4
 
 # Its case mix.
-SHARES = np.linspace(0, 1, 41)
-SAME_MIX_PRIOR = 0.7
+SHARES = np.linspace(0, 1, 41)  # Finer than a cohort can tell apart.
+SAME_MIX_PRIOR = 0.7  # Most cohorts are recruited as the training cohort was.
 ONE_GROUP_PRIOR = 0.1  # Only cases, or only controls. The rest is spread evenly over SHARES.
 BLURS = (0.15, 0.3, 0.5)  # Noise that a platform may add to the score, in standard deviations.
 STRAY_DENSITY = 1e-3  # Keeps one outlying sample from deciding.

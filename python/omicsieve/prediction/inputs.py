@@ -67,8 +67,9 @@ class Inputs:
         ):
             if values.shape[1] != len(self.genes):
                 raise ValueError(
-                    f"X has {count(values.shape[1], 'column')} and the training cohort had "
-                    f"{len(self.genes):,}; to match genes by name, both need column names"
+                    f"the new cohort has {count(values.shape[1], 'column')} and the training "
+                    f"cohort had {len(self.genes):,}; to match genes by name, both need column "
+                    "names"
                 )
             return Matrix(values[:, columns], samples, self.genes[columns], matrix.notes)
         wanted = _texts(self.genes[columns])
@@ -79,15 +80,15 @@ class Inputs:
             is_turned = (across.positions >= 0).sum() > (pairing.positions >= 0).sum()
             if is_turned and samples.dtype.kind not in "iu":
                 values, samples, pairing = values.T, labels, across
-                notes = [*notes, "X has its genes in rows."]
+                notes = [*notes, "The new cohort has its genes in rows."]
         if (pairing.positions < 0).all():
             raise ValueError(
-                f"the genes of X ({examples(labels)}) do not match the signature's "
+                f"the new cohort's genes ({examples(labels)}) do not match the signature's "
                 f"({examples(wanted)}); both must use the same kind of name"
             )
         notes = notes + [f"Matched gene names {rule}." for rule in pairing.rules]
         if pairing.ambiguous:
-            notes.append(f"Left out genes that match several in X: {examples(pairing.ambiguous)}.")
+            notes.append(f"Left out genes with several matches: {examples(pairing.ambiguous)}.")
         return Matrix(_take(values, pairing.positions, 1), samples, self.genes[columns], notes)
 
     def read_covariates(self, covariates: Any, genes: Matrix) -> Floats:
@@ -107,11 +108,13 @@ class Inputs:
         values = given.values
         if genes.samples is None or given.samples is None or given.samples.equals(genes.samples):
             if len(values) != rows:
-                raise ValueError(f"covariates have {count(len(values), 'row')} but X has {rows:,}")
+                raise ValueError(
+                    f"covariates have {count(len(values), 'row')} but the new cohort has {rows:,}"
+                )
         else:
             ours, theirs = _texts(genes.samples), _texts(given.samples)
             pairing = pair_ids(ours, theirs, shared=True)
             if (pairing.positions < 0).all():
-                raise unmatched_error("X", ours, "covariates", theirs, pairing)
+                raise unmatched_error("the new cohort", ours, "covariates", theirs, pairing)
             given.values = _take(values, pairing.positions, 0)
         return design_like(given, fitted, self.covariate_names)

@@ -11,6 +11,7 @@ from omicsieve.prediction.constants import (
     MOST_CODES,
     MOST_STRETCHED,
     SAME_SAMPLE,
+    UNLOGGED_FACTOR,
     UNLOGGED_SKEWNESS,
 )
 from omicsieve.prediction.panel import Scatter
@@ -74,9 +75,10 @@ def is_stretched(values: Floats, scatter: Scatter) -> bool:
 def check_shape(standardized: Floats, training: Floats) -> None:
     """Refuse raw values for logarithms, or the reverse, which no shift and scale can mend."""
     new, old = (np.median(np.nanmean(values**3, axis=0)) for values in (standardized, training))
-    if abs(new - old) > UNLOGGED_SKEWNESS and min(new, old) < max(new, old) / 4:
-        logged, raw = ("the training cohort", "X") if new > old else ("X", "the training cohort")
+    if abs(new - old) > UNLOGGED_SKEWNESS and min(new, old) < max(new, old) / UNLOGGED_FACTOR:
+        logged, raw = ("training", "new") if new > old else ("new", "training")
         raise ValueError(
-            f"{logged} looks log-transformed and {raw} does not (a typical gene's skewness is "
-            f"{new:.1f} in X and was {old:.1f} in training); transform both in the same way"
+            f"the {logged} cohort looks log-transformed and the {raw} one does not (a typical "
+            f"gene's skewness is {new:.1f}, and was {old:.1f} in training); transform both in the "
+            "same way"
         )

@@ -157,8 +157,10 @@ class Signature:
         genes, full, alone = self._predictors(X, covariates, platform, outcome_mean)
         table = genes.values if genes.samples is None else pd.DataFrame(genes.values, genes.samples)
         case = self.options["case"] if case is None else case
-        study = align(y, {"X": table}, family=self.family, case=case, subjects=subjects)
-        rows = study.rows["X"]
+        study = align(
+            y, {"the new cohort": table}, family=self.family, case=case, subjects=subjects
+        )
+        rows = study.rows["the new cohort"]
         predicted = np.flatnonzero(~np.isnan(full[rows]))
         if len(predicted) < MIN_SAMPLES:
             raise ValueError(f"too few samples have a prediction. {' '.join(genes.notes)}")

@@ -107,14 +107,6 @@ class Study:
     def _completed(self) -> tuple[list[NDArray[np.float64]], list[bool]]:
         return self.filler.fill(self.arrays)
 
-    @cached_property
-    def tables(self) -> list[pd.DataFrame]:
-        """``arrays`` with their labels."""
-        return [
-            pd.DataFrame(values, index=self.samples, columns=features, copy=False)
-            for values, features in zip(self.arrays, self.features, strict=True)
-        ]
-
 
 def _take(values: NDArray[np.float64], rows: Rows) -> NDArray[np.float64]:
     """Select rows, in the layout that ``values`` has; no copy if that is all of them."""
@@ -226,7 +218,8 @@ def align(
     if given and subjects is None:
         given, patient_columns = split_patients(given, notes)
     kept, dropped = _drop_incomplete(match, columns, given, notes)
-    samples, columns = match.samples[kept], [column.take(kept) for column in columns]
+    samples = match.samples if kept.all() else match.samples[kept]
+    columns = [column.take(kept) for column in columns]
     rows = {name: positions[kept] for name, positions in match.rows.items()}
     design, covariate_names = _design(given, rows, len(samples), notes)
     if len(columns) == 2:

@@ -1,9 +1,19 @@
-"""The constants of the checked study. See docs/methods/study.md."""
+"""The constants of the checked study. See docs/methods/study.md.
+
+``python -m bench.studies.checked_study`` measures those of profiles and of missing features. The
+others decide how an input is read or when it is refused.
+"""
 
 # Sizes.
 MIN_SAMPLES = 5  # and one more for each covariate column
 MIN_GROUP = 3  # the fewest cases, controls, events or members of a class
 MAX_CLASSES = 50  # above any set of subtypes; more labels are ids or free text
+
+# Outcomes and covariates.
+RANK_TOLERANCE = 1e-7  # a column with less of its spread to itself is a combination of others
+MAX_NUMBERED_LEVELS = 10  # more distinct numbers are a measurement, and not categories
+CODE_HEAP = 3  # a code for "missing" among the values is this many times as frequent as any other
+BLANK_EXCESS = 0.5  # in the share of blank times between statuses, as a time to death has it
 
 # Columns that are no measurement.
 MIN_COUNTER = 10  # rows, below which counts may rise by one by chance

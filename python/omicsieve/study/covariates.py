@@ -14,12 +14,8 @@ from omicsieve.io.missing import clean_text, fold_labels
 from omicsieve.io.patients import is_patient_title, patient_column
 from omicsieve.messages import count, examples
 from omicsieve.study.arrays import as_matrix
-from omicsieve.study.missing import without_code
-
-# A column counts as a combination of others if less than this share of its spread is its own.
-_RANK_TOLERANCE = 1e-7
-# More distinct numbers than this beside some text are a measurement with a typo, not categories.
-_MAX_NUMBERED_LEVELS = 10
+from omicsieve.study.constants import MAX_NUMBERED_LEVELS, RANK_TOLERANCE
+from omicsieve.study.missing import usual_codes, without_code
 
 
 @dataclass
@@ -50,7 +46,7 @@ def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
         words = text[numbers.isna() & text.notna()]
         if words.empty:
             return numbers.to_numpy(np.float64), []
-        if numbers.nunique() > _MAX_NUMBERED_LEVELS and not is_patient_title(name):
+        if numbers.nunique() > MAX_NUMBERED_LEVELS and not is_patient_title(name):
             raise ValueError(
                 f"covariate {name!r} mixes numbers with text: {examples(words.unique())}"
             )
@@ -62,7 +58,7 @@ def _code(column: pd.Series, name: str) -> tuple[Any, list[str]]:
 
 def _numbers_levels(column: NDArray[np.float64]) -> bool:
     """Whether the numbers may name batches, among which 9 or 99 is a batch like any other."""
-    return not (column < 0).any() and len(np.unique(column)) <= _MAX_NUMBERED_LEVELS
+    return not (column < 0).any() and len(np.unique(column)) <= MAX_NUMBERED_LEVELS
 
 
 def as_covariates(data: Any, notes: list[str] | None = None) -> Covariates | None:
@@ -86,7 +82,7 @@ def as_covariates(data: Any, notes: list[str] | None = None) -> Covariates | Non
     names, notes = [str(label) for label in labels], [] if notes is None else notes
     measures = [
         column
-        if at in levels or _numbers_levels(column)
+        if at in levels or not usual_codes(column) or _numbers_levels(column)
         else without_code(column, f"covariate {name!r}", notes)
         for at, (name, column) in enumerate(zip(names, matrix.values.T, strict=True))
     ]
@@ -206,9 +202,9 @@ def check_rank(
     columns /= np.abs(columns).max(axis=0)
     triangle = np.asarray(np.linalg.qr(columns, mode="r"))
     own = np.abs(triangle.diagonal()) / np.linalg.norm(triangle, axis=0)
-    if own.min() > _RANK_TOLERANCE:
+    if own.min() > RANK_TOLERANCE:
         return
-    first = int(np.argmax(own <= _RANK_TOLERANCE))
+    first = int(np.argmax(own <= RANK_TOLERANCE))
     weights = np.abs(np.linalg.solve(triangle[:first, :first], triangle[:first, first]))
     sources = examples((names[at] for at in np.flatnonzero(weights > 1e-5 * weights.max())), 6)
     if first == len(names):

@@ -4,9 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omicsieve.messages import count
+from omicsieve.study.constants import CODE_HEAP
 
-_CODES = (-9999.0, -999.0, -99.0, -9.0, 9999.0, 999.0, 99.0, 9.0)
-_HEAP = 3  # times as frequent as any other value
+_CODES = np.array([-9999.0, -999.0, -99.0, -9.0, 9999.0, 999.0, 99.0, 9.0])
+
+
+def usual_codes(values: NDArray[np.float64]) -> list[float]:
+    """Those among the values that often stand for "missing"."""
+    return list(_CODES[(_CODES[:, None] == values).any(axis=1)].tolist())
 
 
 def missing_code(values: NDArray[np.float64]) -> float | None:
@@ -14,9 +19,9 @@ def missing_code(values: NDArray[np.float64]) -> float | None:
 
     A usual code counts as one only where the other values show that it is no measurement.
     """
-    for code in _CODES:
+    for code in usual_codes(values):
         times = int((values == code).sum())
-        others = values[(values != code) & np.isfinite(values)] if times else values[:0]
+        others = values[(values != code) & np.isfinite(values)]
         if not len(others):
             continue
         distinct, repeats = np.unique(others, return_counts=True)
@@ -27,7 +32,7 @@ def missing_code(values: NDArray[np.float64]) -> float | None:
             is_code = is_status or (is_far and code > 9 and times > 1)
         else:
             # A heap at the lowest value may be a floor of detection, but one inside is not.
-            is_heap = distinct[0] < code and times > _HEAP * repeats.max()
+            is_heap = distinct[0] < code and times > CODE_HEAP * repeats.max()
             is_code = distinct[0] >= 0 or is_heap or (distinct[0] > code / 2 and len(distinct) > 1)
         if is_code:
             return code

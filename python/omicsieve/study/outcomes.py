@@ -7,7 +7,7 @@ import numpy as np
 
 from omicsieve.messages import count, examples
 from omicsieve.study.columns import Column, Vector
-from omicsieve.study.constants import MAX_CLASSES, MIN_GROUP
+from omicsieve.study.constants import BLANK_EXCESS, MAX_CLASSES, MIN_GROUP
 from omicsieve.study.labels import LEADING_CODE, evident_events, named_levels, usual_case
 
 Family = Literal["continuous", "binary", "multiclass", "survival"]
@@ -148,7 +148,7 @@ def check_blank_times(time: Column, status: Column, case: Any) -> None:
     event, labels = _events(status.take(known), case)
     for side, kind in enumerate(("censored samples", "samples with an event")):
         own, other = blank[event == side], blank[event != side]
-        if len(own) and len(other) and own.mean() - other.mean() > 0.5:
+        if len(own) and len(other) and own.mean() - other.mean() > BLANK_EXCESS:
             raise ValueError(
                 f"{time.name} is blank for {own.sum():,} of the {len(own):,} {kind} "
                 f"({labels[side]}), and dropping them would bias the result. Give one time for "

@@ -119,11 +119,12 @@ def evident_subjects(
         profiles = {}
     for name, values in profiles.items():
         links = _twins(values, classes, covariates)
+        which = f"profiles in {name}" if len(profiles) > 1 else "profiles"
         if len(links) and _matters(links, size):
-            evidence[f"The likeness of the profiles in {name}"] = links
+            evidence[f"The likeness of the {which}"] = links
         elif len(links) and not any(map(len, evidence.values())):
             notes.append(
-                f"The profiles in {name} suggest {_describe(links, samples)}. So few repeats "
+                f"The {which} suggest {_describe(links, samples)}. So few repeats "
                 "hardly change a result, and they count as independent."
             )
     known, subjects = np.empty((0, 2), np.intp), size

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from omicsieve._native import benjamini_hochberg
 from omicsieve.study import constants as k
 from omicsieve.study.algebra import one_blas_thread, standard_scores
 
@@ -63,13 +64,6 @@ def _neighbours(profiles: Profiles, number: int) -> tuple[NDArray[np.intp], Floa
     return np.vstack(nearest), np.log(squares) / 2
 
 
-def _discoveries(spacings: Floats, mean: float, fdr: float) -> NDArray[np.bool_]:
-    """Benjamini-Hochberg in each column, for values that are exponential by chance."""
-    bounds = mean * np.log(len(spacings) / (fdr * np.arange(1, len(spacings) + 1)))
-    ordered = -np.sort(-spacings, axis=0)
-    return np.asarray(spacings >= np.where(ordered > bounds[:, None], ordered, np.inf).min(axis=0))
-
-
 def _wide_gaps(log_distances: Floats) -> NDArray[np.bool_]:
     """For each sample and each neighbour, whether the gap to the next is too wide for chance.
 
@@ -78,8 +72,9 @@ def _wide_gaps(log_distances: Floats) -> NDArray[np.bool_]:
     """
     gaps = np.diff(log_distances, axis=1)
     spacings = gaps * np.arange(1, gaps.shape[1] + 1)
-    per_dimension = np.median(spacings) / np.log(2)
-    strict, lenient = (_discoveries(spacings, per_dimension, fdr) for fdr in k.GAP_FDRS)
+    per_dimension = max(np.median(spacings) / np.log(2), _RESOLUTION**2)
+    q_values = np.column_stack([benjamini_hochberg(p) for p in np.exp(-spacings.T / per_dimension)])
+    strict, lenient = (q_values <= fdr for fdr in k.GAP_FDRS)
     wide = np.where(lenient.mean(axis=0) > k.COMMON_GAP, lenient, strict)
     wide &= gaps > -np.log(k.GAP_RATIO)
     return wide[:, : 1 - k.BACKGROUND]
