@@ -41,16 +41,17 @@ def _agree(ours: pd.DataFrame, theirs: pd.DataFrame) -> Agreement:
 def comparisons(full: bool) -> Iterator[Comparison]:
     samples = [f"sample{at}" for at in range(1000)]
     genes = [f"gene{at}" for at in range(20_000)]
-    layouts = {"genes in rows": (genes, samples)}
+    layouts = {"1,000 × 20,000 CSV, genes in rows": (genes, samples)}
     if full:
-        layouts["samples in rows"] = (samples, genes)
+        layouts["1,000 × 20,000 CSV, samples in rows"] = (samples, genes)
+        layouts["24 × 20,000 CSV, genes in rows"] = (genes, samples[:24])
     with tempfile.TemporaryDirectory() as folder:
         path, small = Path(folder, "table.csv"), Path(folder, "small.csv")
         _write(small, samples[:5], genes[:5])
         for layout, (rows, columns) in layouts.items():
             _write(path, rows, columns)
             yield Comparison(
-                f"Read a 1,000 × 20,000 CSV, {layout}",
+                f"Read a {layout}",
                 TARGET,
                 partial(_ours, path, small),
                 {"pandas": partial(_pandas, path, small)},
