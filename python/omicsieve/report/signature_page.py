@@ -137,5 +137,5 @@ def describe_signature(result: Signature, validation: pd.DataFrame | None) -> Fi
         facts=counted_facts(facts),
         warnings=[],
         sections=[*sections, _genes(result)],
-        study=result.notes[0],
+        study=result.notes[0] if validation is None else f"In training: {result.notes[0]}",
     )
