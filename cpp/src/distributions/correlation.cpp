@@ -39,13 +39,18 @@ double CorrelationTest::of_equal_rankings() const {
   return std::sqrt(-std::expm1(log_tail / half_));
 }
 
-double CorrelationTest::critical_t(double p_value) const {
+double CorrelationTest::critical(double p_value) const {
   double low = 0, high = 1;
   for (int halving = 0; halving < 48; ++halving) {
     const double middle = (low + high) / 2;
     ((*this)(middle) > p_value ? low : high) = middle;
   }
-  return low * std::sqrt(2 * half_ / (1 - low * low));
+  return low;
+}
+
+double CorrelationTest::critical_t(double p_value) const {
+  const double correlation = critical(p_value);
+  return correlation * std::sqrt(2 * half_ / (1 - correlation * correlation));
 }
 
 }  // namespace omicsieve::distributions

@@ -21,7 +21,8 @@ class CorrelationTest {
   /// The correlation that is as rare as two rankings of freedom + 2 samples that agree in full.
   double of_equal_rankings() const;
 
-  /// The positive t that has this two-sided p-value.
+  /// The positive correlation, and the positive t, that have this two-sided p-value.
+  double critical(double p_value) const;
   double critical_t(double p_value) const;
 
  private:

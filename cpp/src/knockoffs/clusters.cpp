@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
-#include <tuple>
 #include <unordered_map>
 
 #include "knockoffs/constants.hpp"
+#include "knockoffs/rounded_pairs.hpp"
 #include "linalg/dense.hpp"
 #include "runtime/parallel.hpp"
 
@@ -16,17 +16,9 @@ namespace omicsieve::knockoffs {
 namespace {
 
 constexpr Index kBand = 1024;
-constexpr int kRun = 64;  // Correlations that one vectorized test can pass over.
+constexpr Index kRun = 64;  // Correlations that one vectorized test can pass over.
 
-bool stronger(const Pair& a, const Pair& b) {
-  return std::tie(b.strength, a.second, a.first) < std::tie(a.strength, b.second, b.first);
-}
-
-void keep_strongest(std::vector<Pair>& pairs) {
-  if (static_cast<Index>(pairs.size()) <= kPairsPerGene) return;
-  std::nth_element(pairs.begin(), pairs.begin() + kPairsPerGene, pairs.end(), stronger);
-  pairs.resize(kPairsPerGene);
-}
+bool stronger(const Pair& a, const Pair& b) { return a.strength > b.strength; }
 
 /// A stable radix sort, strongest first. Positive floats order as their bits do.
 void sort_by_strength(std::vector<Pair>& pairs) {
@@ -45,13 +37,12 @@ void sort_by_strength(std::vector<Pair>& pairs) {
   }
 }
 
-}  // namespace
-
-std::vector<Pair> strong_pairs(linalg::ConstDenseFRef columns, double threshold) {
+/// Calls visit(earlier, later, size) as visit_likely_pairs() would, from exact matrix products.
+template <class Visit>
+void visit_strong_pairs(linalg::ConstDenseFRef columns, const linalg::VectorF& limits,
+                        Visit&& visit) {
   const Index genes = columns.cols(), panel = genes > 4096 ? 384 : 96;
   const Index panels = (genes + panel - 1) / panel;
-  const auto limit = static_cast<float>(threshold);
-  std::vector<std::vector<Pair>> found(genes);
   runtime::parallel_for(panels, [&](Index task) {
     const Index first = (panels - 1 - task) * panel;  // The longest tasks start first.
     const Index width = std::min(panel, genes - first), end = first + width;
@@ -64,25 +55,35 @@ std::vector<Pair> strong_pairs(linalg::ConstDenseFRef columns, double threshold)
       for (Index gene = std::max(first, top + 1); gene < end; ++gene) {
         const auto earlier = products.col(gene - first).head(std::min(height, gene - top));
         for (Index start = 0; start < earlier.size(); start += kRun) {
-          const Index stop = std::min(start + kRun, earlier.size());
-          if (stop == start + kRun && earlier.segment<kRun>(start).cwiseAbs().maxCoeff() <= limit) {
-            continue;
-          }
-          for (Index row = start; row < stop; ++row) {
-            const float strength = std::abs(earlier[row]);
-            if (strength <= limit) continue;
-            found[gene].push_back(
-                {strength, static_cast<std::int32_t>(top + row), static_cast<std::int32_t>(gene)});
+          const auto run = earlier.segment(start, std::min(kRun, earlier.size() - start));
+          if (run.cwiseAbs().maxCoeff() <= limits[gene]) continue;
+          for (Index at = 0; at < run.size(); ++at) {
+            visit(top + start + at, gene, std::abs(run[at]));
           }
         }
-        keep_strongest(found[gene]);
       }
     }
-    for (Index gene = first; gene < end; ++gene) {
-      std::sort(found[gene].begin(), found[gene].end(), stronger);
-      found[gene].shrink_to_fit();
-    }
   });
+}
+
+}  // namespace
+
+std::vector<Pair> strong_pairs(linalg::ConstDenseFRef columns, double threshold) {
+  // Each gene's pairs with earlier ones, the strongest first, and what another must exceed.
+  std::vector<std::vector<Pair>> found(columns.cols());
+  linalg::VectorF limits = linalg::VectorF::Constant(columns.cols(), threshold);
+  const auto offer = [&](Index earlier, Index later, float strength) {
+    if (strength <= limits[later]) return;
+    std::vector<Pair>& own = found[later];
+    const Pair pair{strength, static_cast<std::int32_t>(earlier), static_cast<std::int32_t>(later)};
+    if (own.size() == kPairsPerGene) own.pop_back();
+    own.insert(std::upper_bound(own.begin(), own.end(), pair, stronger), pair);
+    if (own.size() == kPairsPerGene) limits[later] = own.back().strength;
+  };
+  const bool screened = visit_likely_pairs(columns, limits, [&](Index earlier, Index later) {
+    offer(earlier, later, std::abs(columns.col(earlier).dot(columns.col(later))));
+  });
+  if (!screened) visit_strong_pairs(columns, limits, offer);
   std::vector<Pair> pairs;
   for (const auto& some : found) pairs.insert(pairs.end(), some.begin(), some.end());
   sort_by_strength(pairs);

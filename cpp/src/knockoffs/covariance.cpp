@@ -18,6 +18,9 @@ using linalg::Dense;
 using linalg::DenseF;
 using linalg::Op;
 
+// As a share of the first factor's: what rounding to single precision can leave.
+constexpr double kLeastVariance = 1e-6;
+
 Dense shrunk(Dense correlation, double shrinkage) {
   runtime::parallel_columns(correlation.rows(), correlation.cols(),
                             [&](Index j) { correlation.col(j) *= 1 - shrinkage; });
@@ -100,7 +103,7 @@ Index count_factors(const linalg::Vector& variances, Index rows, Index genes) {
   for (; count < kMostFactors * variances.size(); rest -= variances[count++]) {
     const double height = rows - count, width = genes - count;
     const double edge = rest * std::pow(1 / std::sqrt(height) + 1 / std::sqrt(width), 2);
-    if (variances[count] <= std::max(edge, 1e-6 * variances[0])) break;
+    if (variances[count] <= std::max(edge, kLeastVariance * variances[0])) break;
   }
   return count;
 }
@@ -162,7 +165,7 @@ Block given_covariance(MatrixView covariance, Index genes) {
   return make_block(std::move(members), std::move(matrix));
 }
 
-Factors find_factors(linalg::ConstDenseRef columns) {
+Factors find_factors(linalg::ConstDenseFRef columns) {
   const Index rows = columns.rows(), genes = columns.cols();
   const bool wide = rows <= genes;
   Factors factors;
@@ -170,15 +173,15 @@ Factors find_factors(linalg::ConstDenseRef columns) {
     const linalg::Vector variances = rising.reverse();
     const Index count = count_factors(variances, rows, genes);
     factors.variances = variances.head(count);
-    if (count > 0) factors.next_variance = std::max(variances[count], 1e-6 * variances[0]);
+    if (count > 0) factors.next_variance = std::max(variances[count], kLeastVariance * variances[0]);
     return count;
   };
+  DenseF scatter = DenseF::Zero(std::min(rows, genes), std::min(rows, genes));
+  linalg::syrk(columns, wide ? Op::none : Op::transpose, scatter);
   factors.scores =
-      linalg::leading_eigensystem(linalg::gram(columns, wide ? Op::none : Op::transpose), choose)
-          .vectors.rowwise()
-          .reverse();
+      linalg::leading_eigensystem(scatter.cast<double>(), choose).vectors.rowwise().reverse();
   if (!wide) {
-    factors.scores = linalg::product(columns, Op::none, factors.scores, Op::none);
+    factors.scores = linalg::product(columns.cast<double>(), Op::none, factors.scores, Op::none);
     factors.scores.colwise().normalize();
   }
   return factors;

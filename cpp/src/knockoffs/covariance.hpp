@@ -38,7 +38,7 @@ struct Factors {
 };
 
 /// The principal components that stand out from the noise that is left once they are removed.
-Factors find_factors(linalg::ConstDenseRef columns);
+Factors find_factors(linalg::ConstDenseFRef columns);
 
 /// See KnockoffModel::diagnostic().
 linalg::Vector excess_correlation(linalg::ConstDenseFRef columns, const std::vector<Block>& blocks);

@@ -22,10 +22,10 @@ Model::Model(MatrixView x, linalg::Dense covariates, const KnockoffOptions& opti
   separation_.tolerance = 1e-3;  // Any feasible s gives valid knockoffs.
 
   covariate_rotation_ = Rotation(basis);
-  linalg::Dense columns = standardize(x);
+  standardize(x);
   find_groups(options);
   if (options.covariance == Covariance::factor) {
-    fit_factors_and_blocks(std::move(columns));
+    fit_factors_and_blocks();
   } else {
     const bool given = options.covariance == Covariance::given;
     blocks.push_back(given ? given_covariance(options.given, x.cols) : ledoit_wolf(coordinates));
@@ -33,9 +33,8 @@ Model::Model(MatrixView x, linalg::Dense covariates, const KnockoffOptions& opti
   }
 }
 
-linalg::Dense Model::standardize(MatrixView x) {
+void Model::standardize(MatrixView x) {
   const Index fixed = basis.cols(), rows = x.rows - fixed;
-  linalg::Dense columns(rows, x.cols);
   covariate_part.resize(fixed, x.cols);
   lengths.resize(x.cols);
   coordinates.resize(rows, x.cols);
@@ -46,11 +45,9 @@ linalg::Dense Model::standardize(MatrixView x) {
     for (Index j = 0; j < count; ++j) {
       const double scale = inverse_length(tile.col(j), fixed);
       lengths[first + j] = scale > 0 ? 1 / scale : 0;
-      columns.col(first + j) = scale * tile.col(j).tail(rows);
-      coordinates.col(first + j) = columns.col(first + j).cast<float>();
+      coordinates.col(first + j) = (scale * tile.col(j).tail(rows)).cast<float>();
     }
   });
-  return columns;
 }
 
 void Model::find_groups(const KnockoffOptions& options) {
@@ -87,8 +84,8 @@ std::vector<Pair> Model::find_pairs(const linalg::DenseF& columns) {
   return pairs;
 }
 
-void Model::fit_factors_and_blocks(linalg::Dense columns) {
-  const Index limit = block_limit(columns.rows());
+void Model::fit_factors_and_blocks() {
+  const Index limit = block_limit(coordinates.rows());
   const auto fit_blocks = [&](const linalg::DenseF& residuals) {
     blocks = estimate_blocks(residuals, merge(groups, find_pairs(residuals), limit));
   };
@@ -98,18 +95,14 @@ void Model::fit_factors_and_blocks(linalg::Dense columns) {
     if (diagnostic_.mean() < kAdequate) return;
     diagnostic_.resize(0);
   }
-  if (2 * genes() <= columns.rows() && genes() <= kLargestBlock) {
+  if (2 * genes() <= coordinates.rows() && genes() <= kLargestBlock) {
     blocks = estimate_blocks(coordinates, Labels(genes(), 0));
     return;
   }
-  Factors found = find_factors(columns);
+  Factors found = find_factors(coordinates);
   damping = (2 * found.next_variance / found.variances.array()).min(1).sqrt();
   factor_rotation_ = Rotation(std::move(found.scores));
-  factor_rotation_.apply(columns);
-  runtime::parallel_columns(columns.rows(), genes(), [&](Index gene) {
-    coordinates.col(gene) = columns.col(gene).cast<float>();
-  });
-  columns.resize(0, 0);
+  factor_rotation_.apply(coordinates);
   fit_blocks(unit_residuals());
 }
 
@@ -147,6 +140,11 @@ linalg::Vector Model::to_coordinates(linalg::Vector values) const {
 }
 
 void Model::to_samples(linalg::DenseRef columns) const {
+  factor_rotation_.undo(columns.bottomRows(coordinates.rows()));
+  covariate_rotation_.undo(columns);
+}
+
+void Model::to_samples(linalg::DenseFRef columns) const {
   factor_rotation_.undo(columns.bottomRows(coordinates.rows()));
   covariate_rotation_.undo(columns);
 }

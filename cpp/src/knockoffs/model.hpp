@@ -44,6 +44,7 @@ class Model {
   linalg::Vector to_coordinates(linalg::Vector values) const;
   /// The reverse, in place. The rows of `coordinates` are the last ones of `columns`.
   void to_samples(linalg::DenseRef columns) const;
+  void to_samples(linalg::DenseFRef columns) const;
 
   /// Built on first use, and then kept.
   const Sampler& sampler(Index knockoffs) const;
@@ -60,10 +61,10 @@ class Model {
   std::vector<std::int64_t> twins;
 
  private:
-  linalg::Dense standardize(MatrixView x);
+  void standardize(MatrixView x);
   void find_groups(const KnockoffOptions& options);
   std::vector<Pair> find_pairs(const linalg::DenseF& columns);
-  void fit_factors_and_blocks(linalg::Dense columns);
+  void fit_factors_and_blocks();
   linalg::DenseF unit_residuals() const;
 
   Rotation covariate_rotation_, factor_rotation_;

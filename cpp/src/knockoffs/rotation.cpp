@@ -13,13 +13,19 @@ namespace {
 using linalg::Op;
 
 /// a -= left right' a, a few columns at a time.
-void subtract_product(const linalg::Dense& left, const linalg::Dense& right, linalg::DenseRef a) {
+template <class Values>
+void subtract_product(const Values& left, const Values& right, Eigen::Ref<Values> a) {
   if (left.cols() == 0) return;
   const Index tile = left.size() > 4096 ? 128 : 4096;
   runtime::parallel_tiles(a.cols(), tile, [&](Index first, Index count) {
     auto columns = a.middleCols(first, count);
-    linalg::gemm(left, Op::none, linalg::product(right, Op::transpose, columns, Op::none), Op::none,
-                 columns, -1, 1);
+    if (left.cols() == 1) {  // The intercept alone, which is not worth packing for a product.
+      for (auto column : columns.colwise()) column -= right.col(0).dot(column) * left.col(0);
+      return;
+    }
+    Values parts(left.cols(), count);
+    linalg::gemm(right, Op::transpose, columns, Op::none, parts);
+    linalg::gemm(left, Op::none, parts, Op::none, columns, -1, 1);
   });
 }
 
@@ -45,11 +51,17 @@ Rotation::Rotation(linalg::Dense basis) : reflectors_(std::move(basis)) {
   inverse.diagonal().setOnes();
   weighted_ = reflectors_;
   linalg::solve_triangular(inverse, linalg::Side::right, Op::transpose, weighted_);
+  single_reflectors_ = reflectors_.cast<float>();
+  single_weighted_ = weighted_.cast<float>();
 }
 
 void Rotation::apply(linalg::DenseRef a) const { subtract_product(reflectors_, weighted_, a); }
 
 void Rotation::undo(linalg::DenseRef a) const { subtract_product(weighted_, reflectors_, a); }
+
+void Rotation::apply(linalg::DenseFRef a) const { subtract_product(single_reflectors_, single_weighted_, a); }
+
+void Rotation::undo(linalg::DenseFRef a) const { subtract_product(single_weighted_, single_reflectors_, a); }
 
 linalg::Dense covariate_basis(MatrixView covariates, Index samples) {
   const Index count = covariates.empty() ? 0 : covariates.cols;

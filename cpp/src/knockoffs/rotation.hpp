@@ -18,12 +18,15 @@ class Rotation {
 
   /// a = Q'a.
   void apply(linalg::DenseRef a) const;
+  void apply(linalg::DenseFRef a) const;
   /// a = Qa.
   void undo(linalg::DenseRef a) const;
+  void undo(linalg::DenseFRef a) const;
 
  private:
   linalg::Dense reflectors_;  // V
   linalg::Dense weighted_;    // VT
+  linalg::DenseF single_reflectors_, single_weighted_;
 };
 
 /// An orthonormal basis of an intercept and the covariates.

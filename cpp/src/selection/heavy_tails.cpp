@@ -29,12 +29,12 @@ std::vector<Shape> gene_shapes(const knockoffs::Model& model,
                                const std::vector<study::Response>& responses) {
   std::vector<Shape> shapes(model.genes());
   runtime::parallel_tiles(model.genes(), 64, [&](Index first, Index count) {
-    linalg::Dense tile = linalg::Dense::Zero(model.samples(), count);
+    linalg::DenseF tile = linalg::DenseF::Zero(model.samples(), count);
     tile.bottomRows(model.coordinates.rows()) =
-        model.coordinates.middleCols(first, count).cast<double>();
-    tile.middleRows(model.basis.cols(), model.factors()).array().colwise() *= model.damping.array();
+        model.coordinates.middleCols(first, count);
+    tile.middleRows(model.basis.cols(), model.factors()).array().colwise() *= model.damping.array().cast<float>();
     model.to_samples(tile);
-    for (Index j = 0; j < count; ++j) shapes[first + j] = gene_shape(tile.col(j), responses);
+    for (Index j = 0; j < count; ++j) shapes[first + j] = gene_shape(tile.col(j).cast<double>(), responses);
   });
   return shapes;
 }

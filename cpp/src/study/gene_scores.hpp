@@ -18,6 +18,8 @@ class GeneScores {
   bool is_tied(Index gene) const { return tied_[gene]; }
   /// A row for each unit. A gene that cannot be tested is all 0.
   linalg::Dense of_units(Index first, Index count) const;
+  /// The same for all genes, as they are held.
+  const linalg::DenseF& rounded() const { return scores_; }
   /// A row for each sample, with mean 0 and variance 1.
   linalg::Vector of_samples(Index gene) const;
   /// Other shapes that the gene's effect may have, with a row for each sample: its values as they

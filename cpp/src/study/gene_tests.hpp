@@ -1,6 +1,8 @@
 // The score test of every gene against one response. See docs/methods/markers.md.
 #pragma once
 
+#include <vector>
+
 #include "distributions/correlation.hpp"
 #include "study/gene_scores.hpp"
 
@@ -14,10 +16,20 @@ struct GeneTests {
   linalg::Vector z_scores, p_values;
   distributions::CorrelationTest law;
 
-  /// Tied genes are checked by resampling if their p-value is below `resampled_below`.
-  GeneTests(const GeneScores& genes, const Response& response, double resampled_below);
+  /// Tests every gene or, if `screened`, only those whose p-value could be at most `level`. The
+  /// others get a z-score of 0, and their score and square in single precision. Tied genes are
+  /// checked by resampling if their p-value is at most `level`.
+  GeneTests(const GeneScores& genes, const Response& response, double level, bool screened);
+
+  /// Tests these genes, whether or not the screen passed them.
+  void test(const GeneScores& genes, const Response& response, const std::vector<Index>& which);
 
   Index tested() const { return (squares.array() > 0).count(); }
+
+ private:
+  std::vector<Index> screen(const GeneScores& genes, const Response& response);
+
+  double level_;
 };
 
 /// z, for some columns with a row for each unit.

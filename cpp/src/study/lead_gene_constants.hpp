@@ -11,6 +11,8 @@ constexpr double kTiedShare = 0.1;
 constexpr double kResampledBelow = 0.05;
 /// A gene is explained if less of its length is left: single precision leaves about 1e-7.
 constexpr double kUnexplainedLength = 1e-5;
+/// The screens in single precision leave this margin, a hundred times their rounding error.
+constexpr double kScreenSlack = 0.01;
 /// A look-alike leaves a marker less than this share of its squared z-score: it explains most.
 constexpr double kLookAlikeLeaves = 0.5;
 /// Of the intervals.

@@ -22,9 +22,9 @@ using linalg::Vector;
 struct SearchStep {
   std::vector<GeneTests> responses;
 
-  SearchStep(const GeneScores& genes, const Model& model, double resampled_below) {
+  SearchStep(const GeneScores& genes, const Model& model, double level, bool screened) {
     for (const Response& response : model.responses) {
-      responses.emplace_back(genes, response, resampled_below);
+      responses.emplace_back(genes, response, level, screened);
     }
   }
 
@@ -114,29 +114,41 @@ Matrix gene_profiles(const GeneScores& genes, const Model& model) {
 /// The genes given which the marker fails the stop and loses most of its evidence. The marker's
 /// score given another gene follows from their inner product, with no new fit.
 std::vector<std::int64_t> find_look_alikes(const GeneScores& genes, const Response& response,
-                                           const GeneTests& tests, Index marker, double stop) {
+                                           GeneTests& tests, Index marker, double stop) {
   const Vector weights =
       response.whitening.apply_transpose(adjusted_columns(response, genes.of_units(marker, 1)));
   const double score = tests.scores[marker], square = tests.squares[marker];
   const double z_score = std::abs(tests.z_scores[marker]);
   const double correlation = tests.law.correlation(z_score);
   const double most_left = tests.law.correlation(std::sqrt(kLookAlikeLeaves) * z_score);
-  Vector left = Vector::Ones(genes.genes());
-  runtime::parallel_tiles(genes.genes(), kGeneTile, [&](Index first, Index count) {
-    const Vector products = genes.of_units(first, count).transpose() * weights;
-    for (Index j = 0, gene = first; j < count; ++j, ++gene) {
-      if (gene == marker || tests.squares[gene] == 0) continue;
-      const double slope = products[j] / tests.squares[gene];
-      const double unshared = 1 - slope * products[j] / square;
-      const double other = tests.law.correlation(tests.z_scores[gene]);
-      left[gene] = unshared <= kUnexplainedLength * kUnexplainedLength
-                       ? 0
-                       : correlation * std::abs(1 - slope * tests.scores[gene] / score) /
-                             std::sqrt(unshared * (1 - other * other));
-    }
+  Vector products(genes.genes()), left(genes.genes());
+  runtime::parallel_columns(weights.size(), genes.genes(), [&](Index gene) {
+    const float* own = &genes.rounded()(0, gene);
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (Index unit = 0; unit < weights.size(); ++unit) sum += own[unit] * weights[unit];
+    products[gene] = sum;
   });
+  // For a gene that the screen left untested, with some slack, this is a lower bound.
+  const auto left_by = [&](Index gene, double slack) {
+    if (gene == marker || tests.squares[gene] == 0) return 1.0;
+    const double slope = products[gene] / tests.squares[gene];
+    const double unshared = 1 - slope * products[gene] / square;
+    if (unshared <= std::max(slack, kUnexplainedLength * kUnexplainedLength)) return 0.0;
+    const double other = tests.law.correlation(tests.z_scores[gene]);
+    return (1 - slack) * correlation * std::abs(1 - slope * tests.scores[gene] / score) /
+           std::sqrt(unshared * (1 - other * other));
+  };
+  std::vector<Index> doubtful;
+  for (Index gene = 0; gene < genes.genes(); ++gene) {
+    if (tests.z_scores[gene] == 0 && left_by(gene, kScreenSlack) < most_left) {
+      doubtful.push_back(gene);
+    }
+  }
+  tests.test(genes, response, doubtful);
   std::vector<std::int64_t> found;
   for (Index gene = 0; gene < genes.genes(); ++gene) {
+    left[gene] = left_by(gene, 0);
     if (left[gene] < most_left && tests.law(left[gene]) > stop) found.push_back(gene);
   }
   std::stable_sort(found.begin(), found.end(), [&](Index a, Index b) { return left[a] < left[b]; });
@@ -180,7 +192,7 @@ Markers find_lead_genes(Model model, MatrixView x, const MarkerOptions& options)
   const GeneScores genes(model, x);
   Markers found;
   found.fitted_as = model.response().family;
-  SearchStep step(genes, model, std::max(kResampledBelow, options.family_wise_error));
+  SearchStep step(genes, model, std::max(kResampledBelow, options.family_wise_error), false);
   found.marginal = marginal_tests(step);
   if (options.describe) {
     found.marginal.profiles = gene_profiles(genes, model);
@@ -194,7 +206,7 @@ Markers find_lead_genes(Model model, MatrixView x, const MarkerOptions& options)
   for (Marker marker = step.best(); marker.p_value <= stop; marker = step.best()) {
     found.cut_short = Index(found.markers.size()) == options.most;
     if (found.cut_short) break;
-    const GeneTests& tests = step.responses[marker.outcome_class];
+    GeneTests& tests = step.responses[marker.outcome_class];
     const Response& response = model.responses[marker.outcome_class];
     const Index freedom = response.errors.size() - response.basis.cols() - 1;
     if (freedom < kLeastFreedom) break;
@@ -218,7 +230,7 @@ Markers find_lead_genes(Model model, MatrixView x, const MarkerOptions& options)
     shapes.conservativeResize(Eigen::NoChange, shapes.cols() + own.cols());
     shapes.rightCols(own.cols()) = own;
     allow_for_shapes(model, shapes);
-    step = SearchStep(genes, model, stop);
+    step = SearchStep(genes, model, stop, true);
   }
   return found;
 }
