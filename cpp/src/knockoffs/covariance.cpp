@@ -111,8 +111,8 @@ Index count_factors(const linalg::Vector& variances, Index rows, Index genes) {
 }  // namespace
 
 Index block_limit(Index rows) {
-  const Index genes =
-      std::min(2 * rows / kRowsPerGene, std::max(kModuleGenes, rows / kRowsPerGene));
+  // With over half as many genes as rows, a block would be nearly singular.
+  const Index genes = std::min(rows / 2, std::max(kModuleGenes, rows / kRowsPerGene));
   return std::clamp<Index>(genes, 2, kLargestBlock);
 }
 
@@ -173,7 +173,8 @@ Factors find_factors(linalg::ConstDenseFRef columns) {
     const linalg::Vector variances = rising.reverse();
     const Index count = count_factors(variances, rows, genes);
     factors.variances = variances.head(count);
-    if (count > 0) factors.next_variance = std::max(variances[count], kLeastVariance * variances[0]);
+    if (count > 0)
+      factors.next_variance = std::max(variances[count], kLeastVariance * variances[0]);
     return count;
   };
   DenseF scatter = DenseF::Zero(std::min(rows, genes), std::min(rows, genes));
@@ -209,7 +210,9 @@ linalg::Vector excess_correlation(linalg::ConstDenseFRef columns,
       [&] {
         if (!wide) return;
         linalg::syrk(columns, Op::none, scatter);
-        linalg::mirror_lower(scatter);
+        // The same quadratic form, in half of the entries.
+        scatter.triangularView<Eigen::StrictlyUpper>().setZero();
+        scatter.triangularView<Eigen::StrictlyLower>() *= 2;
       },
       [&] {
         others = std::max<Index>(1, (columns.colwise().squaredNorm().array() > 0).count() - 1);
@@ -222,7 +225,12 @@ linalg::Vector excess_correlation(linalg::ConstDenseFRef columns,
     const auto tile = innovations.middleCols(first, count);
     DenseF products(wide ? rows : genes, count);
     if (wide) {
-      linalg::gemm(scatter, Op::none, tile, Op::none, products);
+      constexpr Index kPanel = 192;
+      for (Index top = 0; top < rows; top += kPanel) {
+        const Index height = std::min(kPanel, rows - top), end = top + height;
+        linalg::gemm(scatter.block(top, 0, height, end), Op::none, tile.topRows(end), Op::none,
+                     products.middleRows(top, height));
+      }
     } else {
       linalg::gemm(columns, Op::transpose, tile, Op::none, products);
     }

@@ -24,15 +24,22 @@ class LazyDraw {
   linalg::DenseF knockoffs(Index gene);
 
  private:
-  /// Consecutive columns of the noise, which are generated together. The noise has a common column
-  /// for each gene, in the order of the blocks, and then κ contrast columns for each.
+  /// What is known of consecutive columns of the noise: `values` is their product with the
+  /// orthonormal `axes` or, without axes, the columns themselves. The noise has a common column for
+  /// each gene, in the order of the blocks, and then κ contrast columns for each.
   struct Patch {
     Index first = 0;
-    linalg::DenseF values;
+    linalg::DenseF axes, values;
   };
 
   linalg::VectorF noise_products(const linalg::VectorF& direction);
-  const linalg::DenseF& reveal(Index patch, Index first, Index count);
+  /// Normals, but for their products with the directions so far, which are `known`.
+  void fill_given(linalg::VectorF known, Eigen::Ref<linalg::VectorF> column);
+  Patch& patch(Index slot, Index first);
+  /// A block's common noise times `weights`.
+  linalg::VectorF common_noise(Index block, const linalg::VectorF& weights);
+  /// Of the gene at this place in the order of the blocks.
+  const linalg::DenseF& contrast_noise(Index at);
 
   const Sampler& sampler_;
   const Sampler::Means& means_;

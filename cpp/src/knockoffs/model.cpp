@@ -95,12 +95,8 @@ void Model::fit_factors_and_blocks() {
     if (diagnostic_.mean() < kAdequate) return;
     diagnostic_.resize(0);
   }
-  if (2 * genes() <= coordinates.rows() && genes() <= kLargestBlock) {
-    blocks = estimate_blocks(coordinates, Labels(genes(), 0));
-    return;
-  }
   Factors found = find_factors(coordinates);
-  damping = (2 * found.next_variance / found.variances.array()).min(1).sqrt();
+  damping = (kDampedVariance * found.next_variance / found.variances.array()).min(1).sqrt();
   factor_rotation_ = Rotation(std::move(found.scores));
   factor_rotation_.apply(coordinates);
   fit_blocks(unit_residuals());
@@ -150,7 +146,6 @@ void Model::to_samples(linalg::DenseFRef columns) const {
 }
 
 const Sampler& Model::sampler(Index knockoffs) const {
-  constexpr Index kMostKnockoffs = 1000;
   runtime::require(knockoffs >= 1 && knockoffs <= kMostKnockoffs,
                    "the number of knockoffs a gene must be from 1 to ", kMostKnockoffs, ", not ",
                    knockoffs);

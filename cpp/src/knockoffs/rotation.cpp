@@ -59,9 +59,13 @@ void Rotation::apply(linalg::DenseRef a) const { subtract_product(reflectors_, w
 
 void Rotation::undo(linalg::DenseRef a) const { subtract_product(weighted_, reflectors_, a); }
 
-void Rotation::apply(linalg::DenseFRef a) const { subtract_product(single_reflectors_, single_weighted_, a); }
+void Rotation::apply(linalg::DenseFRef a) const {
+  subtract_product(single_reflectors_, single_weighted_, a);
+}
 
-void Rotation::undo(linalg::DenseFRef a) const { subtract_product(single_weighted_, single_reflectors_, a); }
+void Rotation::undo(linalg::DenseFRef a) const {
+  subtract_product(single_weighted_, single_reflectors_, a);
+}
 
 linalg::Dense covariate_basis(MatrixView covariates, Index samples) {
   const Index count = covariates.empty() ? 0 : covariates.cols;

@@ -27,6 +27,17 @@ void multiply(linalg::ConstDenseFRef left, const DenseF& right, linalg::DenseFRe
   }
 }
 
+/// The same for an upper triangular matrix, most of whose zeros are skipped.
+void multiply_upper(linalg::ConstDenseFRef left, const DenseF& upper, linalg::DenseFRef product) {
+  constexpr Index kPanel = 64;
+  if (upper.cols() <= 2 * kPanel) return multiply(left, upper, product);
+  for (Index first = 0; first < upper.cols(); first += kPanel) {
+    const Index count = std::min(kPanel, upper.cols() - first), end = first + count;
+    linalg::gemm(left.leftCols(end), Op::none, upper.block(0, first, end, count), Op::none,
+                 product.middleCols(first, count));
+  }
+}
+
 /// U diag(scales), where U'U is the symmetric matrix whose columns `fill` gives. At the edge of the
 /// feasible set, rounding can leave that matrix indefinite.
 DenseF scaled_root(const std::function<void(Index, linalg::VectorRef)>& fill,
@@ -151,7 +162,7 @@ void Sampler::draw_part(const Part& part, const Means& means, runtime::RandomStr
       sums += next;
     }
   }
-  multiply(sums, part.common, common);
+  multiply_upper(sums, part.common, common);
   const bool grouped = part.contrast.cols() > 1;
   if (grouped && knockoffs_ > 1) {
     multiply(DenseF(normals), part.contrast, normals);

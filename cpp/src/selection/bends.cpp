@@ -26,7 +26,10 @@ class Bends {
       : columns_(model.units(), genes.size()), shapes_(genes.size()) {
     runtime::parallel_tiles(genes.size(), 64, [&](Index first, Index count) {
       Dense tile(x.rows, count);
-      for (Index j = 0; j < count; ++j) tile.col(j) = bend_of(gene_values(x, genes[first + j]));
+      // Read together, as x may lie row by row.
+      const Index least = genes[first], span = genes[first + count - 1] + 1 - least;
+      const Dense values = linalg::to_dense(knockoffs::columns_of(x, least, span));
+      for (Index j = 0; j < count; ++j) tile.col(j) = bend_of(values.col(genes[first + j] - least));
       if (!units_are_samples(model)) tile = on_units(model, tile);
       for (Index j = 0; j < count; ++j) {
         tile.col(j).array() -= tile.col(j).mean();

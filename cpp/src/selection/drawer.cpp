@@ -71,12 +71,14 @@ class DrawnCopies final : public Copies {
     return copies;
   }
 
-  Eigen::Map<DenseF> all() override {
+  Eigen::Map<DenseF> all(const Prepare& prepare) override {
     const Index rows = grace::padded(model_.coordinates.rows()), cols = count() * model_.genes();
     if (space_.size() < rows * cols) space_.resize(rows * cols);
     Eigen::Map<DenseF> copies(space_.data(), rows, cols);
     sampler_.draw(means_, stream_, [&](Index gene, linalg::ConstDenseFRef drawn) {
-      arrange(model_, gene, place(gene), drawn, copies.middleCols(gene * count(), count()));
+      auto own = copies.middleCols(gene * count(), count());
+      arrange(model_, gene, place(gene), drawn, own);
+      prepare(own.topRows(model_.coordinates.rows()));
     });
     return copies;
   }

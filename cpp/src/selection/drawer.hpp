@@ -22,7 +22,7 @@ Draw judge(const Statistic& statistic, Copies& copies, const knockoffs::Labels& 
 
 class Drawer {
  public:
-  /// Borrows the problem's parts.
+  /// Borrows the problem.
   Drawer(const Problem& problem, std::uint64_t seed, std::uint64_t first_stream = 0);
 
   Index groups() const { return model_.group_count(); }
@@ -42,7 +42,7 @@ class Drawer {
     std::unique_ptr<Statistic> statistic;
   };
 
-  Problem problem_;
+  const Problem& problem_;
   const knockoffs::Model& model_;
   std::vector<Shape> shapes_;
   std::uint64_t seed_, next_stream_;

@@ -22,7 +22,8 @@ class GivenCopies final : public Copies {
     linalg::VectorF::Map(result.data(), result.size()).noalias() = columns_.transpose() * direction;
   }
   linalg::DenseF columns(Index gene) override { return columns_.middleCols(gene * count_, count_); }
-  Eigen::Map<linalg::DenseF> all() override {
+  Eigen::Map<linalg::DenseF> all(const Prepare& prepare) override {
+    prepare(columns_);
     return {columns_.data(), columns_.rows(), columns_.cols()};
   }
 
@@ -47,9 +48,7 @@ Draws knockoff_draws(const KnockoffModel& knockoff_model, const Outcome& outcome
       MatrixView::column_major(model.basis.data() + samples, samples, model.basis.cols() - 1);
   const study::Model null =
       fit_outcome({outcome, covariates, {}, {}}, options.cross_validation.has_value());
-  const Problem problem{model, null, options.laplacian,
-                        options.cross_validation ? &*options.cross_validation : nullptr,
-                        options.folds};
+  const Problem problem{model, null, options.laplacian, options.cross_validation, options.folds};
   const std::vector<Draw> draws =
       Drawer(problem, options.seed, options.first_stream).draw(options.knockoffs);
 
@@ -117,10 +116,9 @@ std::vector<double> knockoff_statistics(MatrixView x, MatrixView knockoffs, cons
   });
   GivenCopies copies(std::move(columns), count);
   const study::Model null = fit_outcome({outcome, {}, {}, {}}, false);
-  std::vector<double> statistics =
-      linalg::to_values(judge(*make_statistic({model, null, laplacian}, count - 1), copies,
-                              model.groups, real, {0, 0})
-                            .statistics);
+  const Problem problem(model, null, laplacian);
+  std::vector<double> statistics = linalg::to_values(
+      judge(*make_statistic(problem, count - 1), copies, model.groups, real, {0, 0}).statistics);
   for (Index gene = 0; gene < genes; ++gene) {
     if (copied[gene]) statistics[gene] = 0;
   }

@@ -30,11 +30,12 @@ std::vector<Shape> gene_shapes(const knockoffs::Model& model,
   std::vector<Shape> shapes(model.genes());
   runtime::parallel_tiles(model.genes(), 64, [&](Index first, Index count) {
     linalg::DenseF tile = linalg::DenseF::Zero(model.samples(), count);
-    tile.bottomRows(model.coordinates.rows()) =
-        model.coordinates.middleCols(first, count);
-    tile.middleRows(model.basis.cols(), model.factors()).array().colwise() *= model.damping.array().cast<float>();
+    tile.bottomRows(model.coordinates.rows()) = model.coordinates.middleCols(first, count);
+    tile.middleRows(model.basis.cols(), model.factors()).array().colwise() *=
+        model.damping.array().cast<float>();
     model.to_samples(tile);
-    for (Index j = 0; j < count; ++j) shapes[first + j] = gene_shape(tile.col(j).cast<double>(), responses);
+    for (Index j = 0; j < count; ++j)
+      shapes[first + j] = gene_shape(tile.col(j).cast<double>(), responses);
   });
   return shapes;
 }

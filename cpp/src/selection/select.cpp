@@ -154,9 +154,7 @@ Selection select(MatrixView x, const Study& study, const SelectOptions& options,
     const SparseMatrix network = among(options.network, columns.tested, columns.bent.size());
     if (!network.columns.empty()) laplacian = normalized_laplacian(network);
   }
-  const Problem problem{model, null, laplacian,
-                        options.cross_validation ? &*options.cross_validation : nullptr,
-                        options.folds};
+  const Problem problem{model, null, laplacian, options.cross_validation, options.folds};
   Drawer drawer(problem, options.seed);
   const Vote outcome = vote(drawer, options);
 

@@ -5,11 +5,15 @@
 // it in make_statistic().
 #pragma once
 
+#include <cmath>
+#include <functional>
 #include <memory>
 
 #include "omicsieve/selection.hpp"
 #include "runtime/random.hpp"
 #include "selection/heavy_tails.hpp"
+#include "selection/statistics/neighbourhoods.hpp"
+#include "selection/statistics/working_outcome.hpp"
 
 namespace omicsieve::selection {
 
@@ -24,9 +28,10 @@ class Copies {
   virtual void products(const linalg::VectorF& direction, linalg::DenseF& result) = 0;
   /// One gene's copies, side by side.
   virtual linalg::DenseF columns(Index gene) = 0;
-  /// Each gene's copies in turn, perhaps with rows of zeros below them. The caller may change them.
-  /// Call it once.
-  virtual Eigen::Map<linalg::DenseF> all() = 0;
+  /// Each gene's copies in turn, perhaps with rows of zeros below them. `prepare` may change a
+  /// gene's copies while they are in the cache, on any thread. Call it once.
+  using Prepare = std::function<void(linalg::DenseFRef)>;
+  virtual Eigen::Map<linalg::DenseF> all(const Prepare& prepare) = 0;
   /// Only a real copy can be other than Gaussian. A statistic may use that to lower the copy's
   /// importance, or to judge the kind of data as a whole, and for nothing else.
   struct Skewed {
@@ -35,6 +40,10 @@ class Copies {
   };
   virtual Skewed skewed(Index /*gene*/) const { return {}; }
 };
+
+/// In units of the noise's variance: the square of the largest score that noise gives among so
+/// many copies. An effect of this size can just be found, so it is the prior variance of one.
+inline double findable_variance(Index copies) { return 2 * std::log(static_cast<double>(copies)); }
 
 struct Importance {
   linalg::Dense sizes;     ///< A row a copy and a column a gene; never negative.
@@ -54,13 +63,23 @@ class Statistic {
   virtual double bytes_per_entry() const = 0;
 };
 
-/// What a statistic may know. It borrows all of it.
+/// What a statistic may know. It borrows its arguments, and the statistics borrow it.
 struct Problem {
+  Problem(const knockoffs::Model& model, const study::Model& null, SparseView laplacian,
+          const std::optional<GraceGrid>& grid = {}, Index grid_folds = 0)
+      : genes(model),
+        outcome(null),
+        network(laplacian, model.genes()),
+        damping(model),
+        cross_validation(grid ? &*grid : nullptr),
+        folds(grid_folds) {}
+
   const knockoffs::Model& genes;
   const study::Model& outcome;  ///< Its units are the rows of the genes.
-  SparseView laplacian;
-  const GraceGrid* cross_validation = nullptr;  ///< As in DrawOptions.
-  Index folds = 0;
+  Neighbourhoods network;
+  Damping damping;
+  const GraceGrid* cross_validation;  ///< As in DrawOptions.
+  Index folds;
 };
 
 std::unique_ptr<Statistic> elastic_net(const Problem& problem);

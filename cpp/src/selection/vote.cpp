@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "knockoffs/constants.hpp"
 #include "selection/constants.hpp"
 
 namespace omicsieve::selection {
@@ -125,17 +126,19 @@ Vote vote(Drawer& drawer, const SelectOptions& options) {
     // No q-value is below 1 / (κ × the genes selected), so the fewer they are, the more knockoffs.
     open({1, kMostForElasticNet}, all);
     const Index many = (least_q_values(sets, genes) <= kUsualFdr).count();
-    if (many * kUsualFdr < 2) open({kFewKnockoffs}, all);
+    if (many < kManyGenes) open({kFewKnockoffs}, all);
     const ArrayXd q_values = least_q_values(sets, genes);
-    const double least = q_values.minCoeff(), reach = 1.0 / kLoneKnockoffs;
-    if (least <= 1.0 / kFewKnockoffs && least > std::min(options.fdr, reach)) {
-      open({options.fdr < reach ? kStrictKnockoffs : kLoneKnockoffs}, q_values == least,
-           kLoneMajority);
+    const double least = q_values.minCoeff(), reach = std::min(options.fdr, kLeastUsualFdr);
+    if (least <= 1.0 / kFewKnockoffs && least > reach) {
+      const auto lone =
+          static_cast<Index>(std::min<double>(std::ceil(1 / reach), knockoffs::kMostKnockoffs));
+      open({lone}, q_values == least, kLoneMajority);
     }
   }
   while (const Index knockoffs = options.draws > 0 ? 0 : most_doubtful(sets)) {
-    // Half as many again, which keeps the number odd.
-    cast(std::vector<std::int64_t>(sets.at(knockoffs).draws() / 4 * 2, knockoffs));
+    // In pairs, which keeps the number odd.
+    const auto pairs = static_cast<Index>(kDrawGrowth * sets.at(knockoffs).draws() / 2);
+    cast(std::vector<std::int64_t>(2 * pairs, knockoffs));
   }
 
   result.q_values = least_q_values(sets, genes);

@@ -50,14 +50,16 @@ GeneTests::GeneTests(const GeneScores& genes, const Response& response, double l
       level_(level) {
   std::vector<Index> all(genes.genes());
   std::iota(all.begin(), all.end(), Index{0});
-  test(genes, response, screened && response.whitening.is_diagonal() ? screen(genes, response) : all);
+  test(genes, response,
+       screened && response.whitening.is_diagonal() ? screen(genes, response) : all);
 }
 
 // No gene's variance is below the model's, which one product with the basis gives.
 std::vector<Index> GeneTests::screen(const GeneScores& genes, const Response& response) {
   const Index terms = response.basis.cols(), units = response.errors.size();
-  linalg::Dense axes(units, terms + 1);
-  axes << response.basis, response.errors;
+  // Padded to whole SIMD vectors, without which the product is much slower.
+  linalg::Dense axes = linalg::Dense::Zero(units, (terms + 8) / 8 * 8);
+  axes.leftCols(terms + 1) << response.basis, response.errors;
   const linalg::DenseF weights = response.whitening.apply(axes).cast<float>();
   const linalg::VectorF scales = response.whitening.diagonal().cast<float>();
   const double critical = (1 - kScreenSlack) * law.critical(level_);
@@ -65,7 +67,7 @@ std::vector<Index> GeneTests::screen(const GeneScores& genes, const Response& re
   std::vector<std::uint8_t> passed(genes.genes());
   runtime::parallel_tiles(genes.genes(), kGeneTile, [&](Index first, Index count) {
     const auto tile = genes.rounded().middleCols(first, count);
-    linalg::DenseF products(terms + 1, count);
+    linalg::DenseF products(weights.cols(), count);
     linalg::gemm(weights, linalg::Op::transpose, tile, linalg::Op::none, products);
     for (Index j = 0, gene = first; j < count; ++j, ++gene) {
       const double whole = tile.col(j).cwiseProduct(scales).squaredNorm();

@@ -7,8 +7,6 @@
 #include "grace/solver.hpp"
 #include "selection/constants.hpp"
 #include "selection/statistic.hpp"
-#include "selection/statistics/neighbourhoods.hpp"
-#include "selection/statistics/working_outcome.hpp"
 #include "study/residuals.hpp"
 
 namespace omicsieve::selection {
@@ -16,6 +14,10 @@ namespace {
 
 using linalg::Dense;
 using linalg::Vector;
+
+// A fit ends within this share of its penalty, and so does the search for the noise.
+constexpr double kFitTolerance = 0.05;
+constexpr int kMostFits = 20;
 
 /// Least squares on an outcome that may change between fits.
 class WorkingLoss final : public study::OutcomeFamily {
@@ -38,77 +40,45 @@ class WorkingLoss final : public study::OutcomeFamily {
 class Fits {
  public:
   Fits(const grace::Design<float>& design, WorkingOutcome outcome, SparseView laplacian)
-      : rows_(design.rows),
-        outcome_(std::move(outcome)),
+      : outcome_(std::move(outcome)),
         loss_(outcome_.residual.cast<double>()),
         solver_(design, loss_, laplacian),
-        present_{Dense::Zero(design.copies, design.genes), Vector::Zero(design.rows),
-                 std::sqrt(outcome_.noise), 0} {}
+        coefficients_(Dense::Zero(design.copies, design.genes)) {}
 
   /// A row a copy and a column a gene.
-  const Dense& coefficients() const { return present_.coefficients; }
-  Vector effects() const { return coefficients().colwise().sum(); }
-  Vector gene_sizes() const { return coefficients().cwiseAbs().colwise().sum(); }
-  const Vector& fitted() const { return present_.fitted; }
-  double noise() const { return present_.noise; }
+  const Dense& coefficients() const { return coefficients_; }
+  Vector effects() const { return coefficients_.colwise().sum(); }
+  Vector gene_sizes() const { return coefficients_.cwiseAbs().colwise().sum(); }
+  const Vector& fitted() const { return fitted_; }
+  double noise() const { return std::sqrt(outcome_.noise); }
   Shape noise_shape() const { return outcome_.shape; }
-  /// The share of the degrees of freedom that the fit leaves, and at least half.
-  double freedom() const { return 1 - std::min(present_.nonzeros / rows_, 0.5); }
 
   void weigh(const Dense& weights) { solver_.set_weights({weights.data(), weights.size()}); }
 
   void fit(double level, double ridge, double graph = 0) {
-    constexpr double kTolerance = 0.05;
-    solver_.solve({level * noise(), graph, ridge}, kTolerance, grace::Check::likely);
-    Vector::Map(present_.coefficients.data(), coefficients().size()) = solver_.coefficients();
-    present_.fitted = loss_.outcome - solver_.residual();
-    present_.nonzeros = solver_.nonzeros();
+    solver_.solve({level * noise(), graph, ridge}, kFitTolerance, grace::Check::likely);
+    Vector::Map(coefficients_.data(), coefficients_.size()) = solver_.coefficients();
+    fitted_ = loss_.outcome - solver_.residual();
     outcome_.residual = solver_.residual().cast<float>();
     outcome_.refresh();
-    present_.noise = std::sqrt(outcome_.noise);
     if (!outcome_.is_exact()) loss_.outcome = fitted() + outcome_.residual.cast<double>();
   }
 
-  /// Lowers the level for as long as generalized cross-validation gains, and returns the last such
-  /// level, with its fit in place.
-  double descend(double highest, double lowest) {
-    // Until the strong genes are in, the noise changes with each fit, and the penalty with it.
-    constexpr int kPatience = 20;
-    for (int count = 0; count < kPatience; ++count) {
+  /// Until the strong genes are in, the noise changes with each fit, and the penalty with it.
+  void settle(double level) {
+    for (int count = 0; count < kMostFits; ++count) {
       const double before = noise();
-      fit(highest, kSparseRidge);
-      if (kLevelStep * before < noise() && kLevelStep * noise() < before) break;
+      fit(level, 0);
+      if (std::abs(noise() - before) <= kFitTolerance * before) return;
     }
-    double level = highest;
-    // A working outcome changes with the fit, so its errors cannot be compared.
-    for (int count = 0; count < kPatience && outcome_.is_exact() && !crowded(); ++count) {
-      if (kLevelStep * level < lowest) break;
-      const State kept = present_;
-      const double error = noise() / freedom();
-      fit(kLevelStep * level, kSparseRidge);
-      if (crowded() || noise() / freedom() >= error) {
-        present_ = kept;
-        break;
-      }
-      level *= kLevelStep;
-    }
-    return level;
   }
 
  private:
-  struct State {
-    Dense coefficients;
-    Vector fitted;
-    double noise = 0, nonzeros = 0;
-  };
-
-  bool crowded() const { return 2 * present_.nonzeros > rows_; }
-
-  double rows_;
   WorkingOutcome outcome_;
   WorkingLoss loss_;
   grace::Solver<float> solver_;
-  State present_;
+  Dense coefficients_;
+  Vector fitted_;
 };
 
 /// Single precision is enough for a weight, and much faster.
@@ -116,9 +86,8 @@ Vector raised(const Vector& values, double power) {
   return (values.cast<float>().array().log() * static_cast<float>(power)).exp().cast<double>();
 }
 
-/// From 0 to 1, how far correlated genes act together: it rises with the fit's sum of squares
-/// outside the factors, over what the same effects would give with random signs.
-double coherence(const grace::Design<float>& design, Index factors, const Fits& fits) {
+/// Whether correlated genes act together, by the fit's sum of squares outside the factors.
+bool is_coherent(const grace::Design<float>& design, Index factors, const Fits& fits) {
   const Index rows = design.rows - factors;
   const Vector effects = fits.effects();
   double separate = 0;
@@ -127,36 +96,29 @@ double coherence(const grace::Design<float>& design, Index factors, const Fits& 
     const auto copies = design.block(gene * design.copies, design.copies).bottomRows(rows);
     separate += effects[gene] * effects[gene] * copies.squaredNorm() / design.copies;
   }
-  if (separate == 0) return 0;
-  return std::clamp(fits.fitted().tail(rows).squaredNorm() / separate - kLeastCoherent, 0.0, 1.0);
+  return fits.fitted().tail(rows).squaredNorm() > kCoherent * separate;
 }
 
 /// Above 1 for a gene whose neighbourhood has larger coefficients than most.
-Vector network_support(const Neighbourhoods& network, const Vector& sizes, double trust) {
-  if (trust == 0 || sizes.sum() == 0) return Vector::Ones(sizes.size());
-  const Vector relative = network.average(sizes) / sizes.mean();
-  return raised((relative.array() + kLeastSupport) / (1 + kLeastSupport), trust / 2);
+Vector network_support(const Neighbourhoods& network, const Vector& sizes, double guidance) {
+  if (guidance == 0 || sizes.sum() == 0) return Vector::Ones(sizes.size());
+  const Vector relative = network.average(sizes).cwiseMax(0) / sizes.mean();
+  return raised((relative.array() + kLeastSupport) / (1 + kLeastSupport), kSupportPower * guidance);
 }
 
 class ElasticNet final : public Statistic {
  public:
-  explicit ElasticNet(const Problem& problem)
-      : model_(problem.genes),
-        responses_(problem.outcome.responses),
-        network_(problem.laplacian, model_.genes()),
-        damping_(model_) {}
+  explicit ElasticNet(const Problem& problem) : problem_(problem) {}
 
   double bytes_per_entry() const override { return 4; }
 
   Importance weigh(Copies& copies, runtime::RandomStream) const override {
-    Eigen::Map<linalg::DenseF> columns = copies.all();
-    const Index rows = model_.coordinates.rows();
-    damping_.apply(columns.topRows(rows));
-    const grace::Design<float> design{columns.data(), rows, columns.rows(), model_.genes(),
-                                      copies.count()};
+    const auto columns = copies.all([&](linalg::DenseFRef own) { problem_.damping.apply(own); });
+    const grace::Design<float> design{columns.data(), problem_.genes.coordinates.rows(),
+                                      columns.rows(), problem_.genes.genes(), copies.count()};
     Importance total;
-    for (const study::Response& response : responses_) {
-      total.add(weigh_response(design, response, copies), responses_.size());
+    for (const study::Response& response : problem_.outcome.responses) {
+      total.add(weigh_response(design, response, copies), problem_.outcome.responses.size());
     }
     return total;
   }
@@ -164,70 +126,65 @@ class ElasticNet final : public Statistic {
  private:
   Importance weigh_response(const grace::Design<float>& design, const study::Response& response,
                             const Copies& copies) const {
-    Fits fits(design, {model_, response}, network_.laplacian());
-    const double share = std::min(0.5, kChanceEntries * design.rows / design.penalized());
-    const double lowest = least_level(copies);
-    const double highest = std::max(lowest, -study::normal_quantile(share / 2));
-    const double chosen = fits.descend(highest, lowest);
-    const double error = fits.noise() / std::sqrt(fits.freedom());
+    const Neighbourhoods& network = problem_.network;
+    Fits fits(design, {problem_.genes, response}, network.laplacian());
+    const double level = choose_level(design, copies);
+    fits.settle(level);
+    const double error = fits.noise();
 
-    const double trust = network_.trust(fits.gene_sizes());
-    const double agreement = trust > 0 ? network_.smoothness(fits.effects()) / kSmooth : 0;
-    const double smooth = trust * std::min(1.0, agreement * agreement);
-    const double coherent = coherence(design, model_.factors(), fits);
+    const double trust = network.trust(fits.gene_sizes());
+    const double agreement = trust > 0 ? network.agreement(fits.effects()) / kSmooth : 0;
+    const double smooth = trust * std::pow(std::min(1.0, agreement), kSmoothPower);
+    const bool coherent = is_coherent(design, problem_.genes.factors(), fits);
 
-    // Coherent effects are shared out by a ridge. Separate ones are freed from the lasso's bias,
-    // which null genes would otherwise take up.
-    const double ridge = kSparseRidge + coherent * (kCoherentRidge - kSparseRidge);
-    const double level = chosen + coherent * (highest - chosen);
-    if (coherent > 0) fits.fit(level, ridge);
-    const Dense unguided = fits.coefficients().cwiseAbs();
+    // Coherent effects are shared out by a ridge. Among them, those that a faulty network favours
+    // would crowd out the rest, so it guides them only as far as it explains them. Separate effects
+    // are freed from the lasso's bias, which null genes would otherwise take up.
+    const double prior = findable_variance(design.penalized());
+    const double ridge = coherent ? 1 / prior : 0, guidance = coherent ? smooth : trust;
+    if (coherent) fits.fit(level, ridge);
     Vector support;
-    for (int refit = 0; refit < kRefits && (trust > 0 || coherent < 1); ++refit) {
-      support = network_support(network_, fits.gene_sizes(), trust);
-      const double relief = (1 - coherent) * fits.freedom() / (kHalvingScore * fits.noise());
+    for (int refit = 0; refit < kRefits && (guidance > 0 || !coherent); ++refit) {
+      support = network_support(network, fits.gene_sizes(), guidance);
+      const double relief = coherent ? 0 : 1 / (std::sqrt(prior) * fits.noise());
       const Dense own = 1 + relief * fits.coefficients().array().abs();
       fits.weigh((own * support.asDiagonal()).cwiseInverse());
-      fits.fit(level, ridge, kCoherentRidge * smooth);
+      fits.fit(level, ridge, smooth / prior);
     }
-
-    // Among coherent genes, those that a faulty network favours crowd out the rest. The fit without
-    // the network keeps its say unless the network explains the effects.
-    Importance importance{
-        fits.coefficients().cwiseAbs() + kUnguidedWeight * coherent * (1 - smooth) * unguided,
-        fits.effects(), trust};
+    Importance importance{fits.coefficients().cwiseAbs(), fits.effects(), trust};
     if (smooth > 0) importance.sizes *= raised(support, smooth).asDiagonal();
     discount_heavy_tails(importance, copies, fits.noise_shape(), error, level);
-    importance.sizes /= std::sqrt(model_.samples());
-    importance.effects.array() *= damping_.effect_units();
+    importance.sizes /= std::sqrt(problem_.genes.samples());
+    importance.effects.array() *= problem_.damping.effect_units();
     return importance;
   }
 
-  double least_level(const Copies& copies) const {
+  /// The score that noise passes in a share of the copies that a lasso can hold or, where most
+  /// genes are sparse, in one gene.
+  static double choose_level(const grace::Design<float>& design, const Copies& copies) {
     Index sparse = 0;
-    for (Index gene = 0; gene < model_.genes(); ++gene) {
+    for (Index gene = 0; gene < design.genes; ++gene) {
       sparse += copies.skewed(gene).shape.kurtosis > kSparseKurtosis;
     }
-    return 2 * sparse > model_.genes() ? kSparseLevel : 0;
+    double share = kChanceEntries * std::min(1.0, 1.0 * design.rows / design.penalized());
+    if (2 * sparse > design.genes) share = std::min(share, 1.0 / design.genes);
+    return -study::normal_quantile(share / 2);
   }
 
   /// A coefficient is what the copy's score, in standard errors, has in excess of the level.
   void discount_heavy_tails(Importance& importance, const Copies& copies, Shape noise, double error,
                             double level) const {
-    for (Index gene = 0; gene < model_.genes(); ++gene) {
+    for (Index gene = 0; gene < problem_.genes.genes(); ++gene) {
       const double excess = importance.effects[gene] / error;
       if (excess == 0) continue;
       const auto [copy, shape] = copies.skewed(gene);
       const double score = excess + std::copysign(level, excess);
-      const double cut = score - gaussian_score(score, shape, noise, model_.samples());
+      const double cut = score - gaussian_score(score, shape, noise, problem_.genes.samples());
       importance.sizes(copy, gene) *= std::max(0.0, 1 - cut / excess);
     }
   }
 
-  const knockoffs::Model& model_;
-  const std::vector<study::Response>& responses_;
-  Neighbourhoods network_;
-  Damping damping_;
+  const Problem& problem_;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ class GraceCoefficients final : public Statistic {
     const Index samples = model.samples(), count = copies.count();
     linalg::Dense columns = linalg::Dense::Zero(samples, count * model.genes());
     const Index rows = model.coordinates.rows();
-    columns.bottomRows(rows) = copies.all().topRows(rows).cast<double>();
+    columns.bottomRows(rows) = copies.all([](linalg::DenseFRef) {}).topRows(rows).cast<double>();
     for (auto column : columns.colwise()) column = std::sqrt(samples - 1.0) * column.normalized();
     model.to_samples(columns);
 
@@ -25,7 +25,7 @@ class GraceCoefficients final : public Statistic {
     for (const study::Response& response : problem_.outcome.responses) {
       const linalg::Dense coefficients = fit(columns, count, response, stream.bits());
       importance.add({coefficients.cwiseAbs(), coefficients.colwise().sum() / unit(response),
-                      problem_.laplacian.empty() ? 0.0 : 1.0},
+                      problem_.network.empty() ? 0.0 : 1.0},
                      problem_.outcome.responses.size());
     }
     return importance;
@@ -44,7 +44,7 @@ class GraceCoefficients final : public Statistic {
     grace.event = {response.event.data(), response.event.size()};
     grace.covariates = MatrixView::column_major(basis.data() + samples, samples, basis.cols() - 1);
     grace.intercept = response.family != Family::survival;
-    grace.laplacian = problem_.laplacian;
+    grace.laplacian = problem_.network.laplacian();
     grace.copies = count;
     const GraceCrossValidation best =
         grace_cross_validate(grace, *problem_.cross_validation,
@@ -58,7 +58,7 @@ class GraceCoefficients final : public Statistic {
     return response.fit.residuals.norm() / std::sqrt(response.y.size() - 1.0);
   }
 
-  Problem problem_;
+  const Problem& problem_;
 };
 
 }  // namespace

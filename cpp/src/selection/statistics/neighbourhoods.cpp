@@ -7,7 +7,6 @@
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
-#include "selection/constants.hpp"
 
 namespace omicsieve::selection {
 
@@ -30,7 +29,8 @@ Neighbourhoods::Neighbourhoods(SparseView laplacian, Index genes) : laplacian_(l
     returns_[gene] = squares;
     starts_.push_back(static_cast<Index>(edges_.size()));
   }
-  inverse_mass_ = (gather(Vector::Ones(genes)).array() + kPriorMass).inverse();
+  const Vector mass = gather(Vector::Ones(genes));
+  inverse_mass_ = (mass.array() > 0).select(mass.cwiseInverse(), 0);
 
   // u'Wu has variance |W + W'|²/2 for a W with a zero diagonal. Random probes estimate that norm.
   constexpr int kProbes = 4;
@@ -74,7 +74,8 @@ Vector Neighbourhoods::gather(const Vector& values) const {
 }
 
 Vector Neighbourhoods::average(const Vector& values) const {
-  return (gather(values).array() + kPriorMass * values.mean()) * inverse_mass_.array();
+  return (inverse_mass_.array() > 0)
+      .select(gather(values).cwiseProduct(inverse_mass_), values.mean());
 }
 
 double Neighbourhoods::trust(const Vector& sizes) const {
@@ -85,19 +86,19 @@ double Neighbourhoods::trust(const Vector& sizes) const {
   if (spread == 0) return 0;
   // average() is linear and keeps constants, so the sparse roots can stand in for the centred ones.
   const double score = centred.dot(average(roots)) / spread;
-  return std::clamp((score - kLeastTrusted) / (kFullyTrusted - kLeastTrusted), 0.0, 1.0);
+  return score > 1 ? 1 - 1 / (score * score) : 0;
 }
 
-double Neighbourhoods::smoothness(const Vector& coefficients) const {
+double Neighbourhoods::agreement(const Vector& coefficients) const {
   const grace::CopyLaplacian edges(laplacian_, 1);
-  double agreement = 0;
+  double sum = 0;
   for (Index gene = 0; gene < coefficients.size(); ++gene) {
     if (coefficients[gene] == 0) continue;
     edges.for_neighbours(gene, [&](Index other, double entry) {
-      agreement -= entry * coefficients[gene] * coefficients[other];
+      sum -= entry * coefficients[gene] * coefficients[other];
     });
   }
-  return agreement > 0 ? agreement / coefficients.squaredNorm() : 0;
+  return sum > 0 ? sum / coefficients.squaredNorm() : 0;
 }
 
 }  // namespace omicsieve::selection

@@ -18,14 +18,15 @@ class Neighbourhoods {
   bool empty() const { return laplacian_.empty(); }
   SparseView laplacian() const { return laplacian_; }
 
-  /// Each gene's neighbourhood mean of `values`, drawn to the overall mean where it has few edges.
+  /// Each gene's neighbourhood mean of `values`, or the overall mean if it has no edge.
   linalg::Vector average(const linalg::Vector& values) const;
 
   /// From 0 to 1: how clearly large `sizes` lie closer together than in a random placement.
+  /// For that z-score, it is James and Stein's factor 1 - 1/z².
   double trust(const linalg::Vector& sizes) const;
 
   /// b'Ab / b'b with signed weights: 1 if the Laplacian does not penalize b at all.
-  double smoothness(const linalg::Vector& coefficients) const;
+  double agreement(const linalg::Vector& coefficients) const;
 
  private:
   linalg::Vector step(const linalg::Vector& values) const;
@@ -41,7 +42,7 @@ class Neighbourhoods {
   std::vector<Edge> edges_;      // Gene by gene.
   std::vector<Index> starts_;    // Of each gene's edges, and then their end.
   linalg::Vector returns_;       // The diagonal of A².
-  linalg::Vector inverse_mass_;  // Of each neighbourhood.
+  linalg::Vector inverse_mass_;  // Of each neighbourhood; 0 for an empty one.
   double null_spread_ = 0;       // Of trust()'s statistic, for independent values of variance 1.
 };
 

@@ -8,8 +8,6 @@
 #include "runtime/parallel.hpp"
 #include "selection/constants.hpp"
 #include "selection/statistic.hpp"
-#include "selection/statistics/neighbourhoods.hpp"
-#include "selection/statistics/working_outcome.hpp"
 
 namespace omicsieve::selection {
 namespace {
@@ -31,37 +29,38 @@ struct Slab {
 
 class Chain {
  public:
-  Chain(const knockoffs::Model& model, const Damping& damping, const Neighbourhoods& network,
-        const study::Response& response, Copies& copies, runtime::RandomStream stream)
-      : damping_(damping),
-        network_(network),
+  Chain(const Problem& problem, const study::Response& response, Copies& copies,
+        runtime::RandomStream stream)
+      : damping_(problem.damping),
+        network_(problem.network),
         copies_(copies),
         stream_(stream),
-        genes_(model.genes()),
-        samples_(model.samples()),
-        outcome_(model, response),
+        genes_(problem.genes.genes()),
+        samples_(problem.genes.samples()),
+        outcome_(problem.genes, response),
         columns_(genes_),
         separations_(genes_),
         effects_(ArrayXf::Zero(genes_)),
         chosen_(genes_),
-        base_(std::min(1.0, kFirstGenes / genes_)),
+        base_(1.f / genes_),
         linked_(base_),
         products_(copies.count()),
         chances_(copies.count()) {}
 
   Importance run() {
     Importance sums{linalg::Dense::Zero(copies_.count(), genes_), linalg::Vector::Zero(genes_)};
+    const int burn_in = kRounds / 2;
     for (int round = 0; round < kRounds; ++round) {
       runtime::checkpoint();
       learn_slab();
       const ArrayXf bayes_factors = scan_genes();
       const double trust = learn_odds(bayes_factors, round);
       const std::vector<Index> genes = shortlist(odds_ * bayes_factors);
-      for (int pass = 0; pass < kSweeps; ++pass) sweep(genes, round < kBurnIn ? nullptr : &sums);
-      if (round >= kBurnIn) sums.trust += trust / (kRounds - kBurnIn);
+      for (int pass = 0; pass < kSweeps; ++pass) sweep(genes, round < burn_in ? nullptr : &sums);
+      if (round >= burn_in) sums.trust += trust / (kRounds - burn_in);
     }
-    const double kept = (kRounds - kBurnIn) * kSweeps;
-    sums.sizes = (sums.sizes.array() / kept - kNegligibleChance).max(0);
+    const double kept = (kRounds - burn_in) * kSweeps;
+    sums.sizes /= kept;
     sums.effects.array() *= damping_.effect_units() / kept;
     return sums;
   }
@@ -75,9 +74,9 @@ class Chain {
     return own;
   }
 
-  /// The mean square of the effects, with one more of about the least size that can be found.
+  /// The mean square of the effects, with one more of the size that can just be found.
   void learn_slab() {
-    const double findable = kFindableScore * kFindableScore * outcome_.noise;
+    const double findable = findable_variance(genes_ * copies_.count()) * outcome_.noise;
     variance_ = (effects_.square().sum() + findable) / ((effects_ != 0).count() + 1);
   }
 
@@ -122,7 +121,7 @@ class Chain {
 
   /// The genes with an effect and the likeliest others, the likeliest first.
   std::vector<Index> shortlist(const ArrayXf& odds) const {
-    const double wanted = kSpareGenes + 2 * (odds / (1 + odds)).sum();
+    const double wanted = std::ceil(kShortlistRoom * (1 + (odds / (1 + odds)).sum()));
     const Index room = std::min<double>(wanted, std::min(genes_, samples_));
     std::vector<Index> genes(genes_);
     std::iota(genes.begin(), genes.end(), 0);
@@ -176,7 +175,6 @@ class Chain {
   /// Lowers a skewed copy's chance in what is recorded, and never in the chain. It must hold its
   /// own against the other copies, by what it has beyond them, and against having no effect.
   void discount_heavy_tails(Index gene, const Slab& slab) {
-    if (chances_.maxCoeff() < kNegligibleChance / 2) return;
     const auto [copy, shape] = copies_.skewed(gene);
     const auto discounted = [&, &shape = shape](double product, double variance) {
       const double unit = std::sqrt(variance);
@@ -216,28 +214,21 @@ class Chain {
 
 class SpikeAndSlab final : public Statistic {
  public:
-  explicit SpikeAndSlab(const Problem& problem)
-      : model_(problem.genes),
-        responses_(problem.outcome.responses),
-        network_(problem.laplacian, model_.genes()),
-        damping_(model_) {}
+  explicit SpikeAndSlab(const Problem& problem) : problem_(problem) {}
 
   double bytes_per_entry() const override { return 0; }
 
   Importance weigh(Copies& copies, runtime::RandomStream stream) const override {
     Importance total;
-    for (std::size_t at = 0; at < responses_.size(); ++at) {
-      total.add(Chain(model_, damping_, network_, responses_[at], copies, stream.split(at)).run(),
-                responses_.size());
+    const std::vector<study::Response>& responses = problem_.outcome.responses;
+    for (std::size_t at = 0; at < responses.size(); ++at) {
+      total.add(Chain(problem_, responses[at], copies, stream.split(at)).run(), responses.size());
     }
     return total;
   }
 
  private:
-  const knockoffs::Model& model_;
-  const std::vector<study::Response>& responses_;
-  Neighbourhoods network_;
-  Damping damping_;
+  const Problem& problem_;
 };
 
 }  // namespace
