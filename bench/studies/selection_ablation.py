@@ -1,94 +1,201 @@
-"""What each tuned constant of `select` earns, by switching it off or setting it to a neutral value.
+"""What each tuned constant of `select` earns, by switching it off or giving it a neutral value.
 
-It needs a build that reads cpp/src/selection/constants.hpp's numbers from the environment:
-`pip install . -Ccmake.define.CMAKE_CXX_FLAGS=-DOMICSIEVE_ABLATION`.
+It compiles a copy of the source in which those constants are read from the environment, and runs
+in that. The environment's CMAKE_ARGS go to CMake.
 """
 
 import argparse
-import multiprocessing
 import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from bench.studies.common import parser, print_table
-from bench.studies.selection_data import STRONG, WEAK, generators, selector, simulate
-from bench.studies.selection_fdr import Cell
+import omicsieve as osv
+from bench.studies.common import mean_and_error, parser, print_table
+from bench.studies.selection_data import (
+    STRONG,
+    Selector,
+    Simulator,
+    generators,
+    real_matrix,
+    selector,
+    simulate,
+)
 from bench.studies.selection_power import rewired, with_fault
-from omicsieve.simulate.selection import half_modules, paper_design
+from omicsieve.simulate.selection import SelectionData, paper_design, plant_effects
 
-VARIANTS = {
-    "kNearlyNormal": [0, 1],
-    "kBendError": [0],
-    "kChanceEntries": [0.1],
-    "kSparseRidge": [0.001],
-    "kCoherentRidge": [0.02],
-    "kLeastCoherent": [1, 1000],
-    "kSmooth": [1000],
-    "kHalvingScore": [1000],
-    "kRefits": [1],
-    "kUnguidedWeight": [0],
-    "kLeastSupport": [1000],
-    "kRounds": [4, 24],
-    "kSpareGenes": [64],
-    "kNegligibleChance": [0],
-    "kSparseLevel": [0],
-    "kLoneMajority": [0.5],
-    "kDisagreement": [1000],
-}
-CELLS = {
-    "30 strong": Cell("prostate", 30, STRONG),
-    "8 weak": Cell("prostate", 8, WEAK),
-    "1 strong": Cell("prostate", 1, STRONG),
-    "mutations": Cell("HIV", 30, WEAK),
-}
-HEADER = ["Constant", "the paper's", "rewired", "half modules", *CELLS]
+SOURCE = Path(__file__).parents[2]
+HEADERS = ["selection/constants.hpp", "knockoffs/constants.hpp", "study/lead_gene_constants.hpp"]
+
+# A constant, its other value, and the designs in which it should matter.
+VARIANTS: list[tuple[str, float, list[str]]] = [
+    ("kNearlyNormal", 0, ["8 skewed"]),
+    ("kNearlyNormal", 1, ["30 strong"]),
+    ("kChanceEntries", 0.1, ["30 weak"]),
+    ("kChanceEntries", 0.9, ["30 weak"]),
+    ("kSparseKurtosis", 1e9, ["AZT"]),
+    ("kCoherent", 1e9, ["hubs"]),
+    ("kCoherent", 1, ["30 strong"]),
+    ("kSmooth", 1, ["hubs"]),
+    ("kSmoothPower", 1, ["hubs, rewired"]),
+    ("kLeastSupport", 1000, ["hubs", "30 in modules"]),
+    ("kSupportPower", 1, ["30 in modules"]),
+    ("kMostForElasticNet", 1, ["30 weak"]),
+    ("kFewKnockoffs", 10, ["8 weak"]),
+    ("kManyGenes", 0, ["8 weak"]),
+    ("kLoneMajority", 0.5, ["methylation, none"]),
+    ("kRowsPerGene", 1000, ["linked"]),
+    ("kModuleGenes", 2, ["hubs"]),
+    ("kAdequate", -1, ["hubs"]),
+    ("kAdequate", 1000, ["30 weak"]),
+    ("kMostFactors", 0.5, ["30 weak"]),
+    ("kDampedVariance", 1e9, ["30 weak"]),
+    ("entropy_factor", 1, ["30 weak"]),
+    ("kTiedShare", 2, ["markers, none"]),
+    ("kRefits", 4, ["30 weak"]),
+    ("kRounds", 12, ["8 weak"]),
+    ("kSweeps", 12, ["8 weak"]),
+    ("kShortlistRoom", 6, ["8 weak"]),
+    ("kFirstDraws", 15, ["8 weak"]),
+    ("kDisagreement", 1000, ["30 weak"]),
+    ("kPairsPerGene", 32, ["30 weak"]),
+]
 
 
-def measure(arguments: argparse.Namespace) -> NDArray[np.float64]:
-    """The FDR and the power of each design."""
-    default = selector(arguments.jobs)
-    cases = [
-        (lambda random: paper_design(150, 30, rng=random), default),
-        (lambda random: paper_design(150, 30, rng=random), with_fault(default, rewired)),
-        (lambda random: half_modules(rng=random), default),
-        *((cell.simulator(arguments.data), default) for cell in CELLS.values()),
+def build(folder: Path) -> None:
+    """Install a package under ``folder`` whose constants follow OMICSIEVE_<name>, if that is set."""
+    for part in "cpp", "cmake", "python":
+        shutil.copytree(SOURCE / part, folder / part, dirs_exist_ok=True)
+    for part in "CMakeLists.txt", "pyproject.toml":
+        shutil.copy2(SOURCE / part, folder)
+    read = '(std::getenv("OMICSIEVE_{0}") ? std::atof(std::getenv("OMICSIEVE_{0}")) : {1})'
+    names = "|".join(name for name, *_ in VARIANTS)
+    for header in (folder / "cpp/src" / name for name in HEADERS):
+        macro = r"#define \2 static_cast<\1>" + read.format(r"\2", r"\3")
+        text = re.sub(rf"constexpr (\w+) ({names}) = (.*);", macro, header.read_text())
+        header.write_text(text.replace("#pragma once\n", "#pragma once\n#include <cstdlib>\n"))
+    model, option = folder / "cpp/src/knockoffs/model.cpp", "options.entropy_factor"
+    switch = read.format("entropy_factor", option)
+    model.write_text(model.read_text().replace(f"= {option};", f"= {switch};"))
+
+    settings = [
+        "-DOMICSIEVE_PYTHON=ON",
+        f"-DPython_EXECUTABLE={sys.executable}",
+        f"-DCMAKE_INSTALL_PREFIX={folder}/python/omicsieve",
+        *shlex.split(os.environ.get("CMAKE_ARGS", "")),
     ]
-    return np.array(
-        [
-            simulate(*case, generators(arguments.seed, label, arguments.runs)).mean(axis=1)
-            for label, case in zip(HEADER[1:], cases, strict=True)
-        ]
-    )
+    for step in ["-S.", "-Bbuild", *settings], ["--build", "build"], ["--install", "build"]:
+        subprocess.run(["cmake", *step], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
-def with_constant(name: str, value: float, arguments: argparse.Namespace) -> NDArray[np.float64]:
-    """The library reads the environment as it loads, so each variant gets a new process."""
-    os.environ[f"OMICSIEVE_{name}"] = str(value)
-    try:
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return pool.apply(measure, [arguments])
-    finally:
-        del os.environ[f"OMICSIEVE_{name}"]
+def azt_resistance(folder: Path) -> SelectionData:
+    """A real outcome. A mutation counts as true if the database lists its position."""
+    resistance = pd.read_csv(folder / "hiv/NRTI_resistance.csv.gz", index_col=0)["AZT"].dropna()
+    table = pd.read_csv(folder / "hiv/NRTI_mutations.csv.gz", index_col=0).loc[resistance.index]
+    table = table.loc[:, (table.sum() >= 3) & ~table.T.duplicated(keep=False)].astype(float)
+    listed = pd.read_csv(folder / "hiv/tsm_later_list.csv").query("drug_class == 'NRTI'")
+    known = table.columns.str.extract(r"(\d+)")[0].astype(int).isin(listed["position"])
+    return SelectionData(table, np.log(resistance), None, known.set_axis(table.columns) * 1.0)
 
 
-def rows(arguments: argparse.Namespace) -> Iterator[list[str]]:
-    trial = argparse.Namespace(**vars(arguments) | {"runs": 1})
-    if np.array_equal(with_constant("kNegligibleChance", 2, trial), measure(trial)):
-        raise SystemExit(__doc__)
-    yield ["as built", *(f"{fdr:.2f} / {power:.2f}" for fdr, power in measure(arguments))]
-    for name in arguments.constants:
-        for value in VARIANTS[name]:
-            rates = with_constant(name, value, arguments)
-            yield [f"`{name}` = {value}", *(f"{fdr:.2f} / {power:.2f}" for fdr, power in rates)]
+def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selector, int]]:
+    """Each with its runs. Where no gene is true, the FDR needs more."""
+    folder, runs, default = arguments.data, arguments.runs, selector(arguments.jobs)
+    table, network = real_matrix(folder, "breast")
+    breast = table.iloc[260:, 3::6].copy(), network[3::6][:, 3::6]
+    probes = pd.read_csv(folder / "multiomics/tcga_brca_chr17/methylation.csv.gz", index_col=0)
+    probes, azt = probes.fillna(probes.mean()).iloc[250:], azt_resistance(folder)
+
+    def planted(*matrix: object, **effects: object) -> Simulator:
+        return lambda random: plant_effects(*matrix, **effects, rng=random)
+
+    def hubs(random: np.random.Generator) -> SelectionData:
+        return paper_design(90, 14, rng=random)
+
+    def skewed(random: np.random.Generator) -> SelectionData:
+        study = planted(*breast, genes=8, size=STRONG)(random)
+        return replace(study, y=np.exp(study.y / np.std(study.y)))
+
+    def linked(random: np.random.Generator) -> SelectionData:
+        """Stretches of 50 genes in which each correlates 0.9 with the next."""
+        root = np.linalg.cholesky(0.9 ** np.abs(np.subtract.outer(range(50), range(50))))
+        values = (random.standard_normal((600, 4, 50)) @ root.T).reshape(600, -1)
+        return planted(values, genes=20, size=STRONG)(random)
+
+    def rare(random: np.random.Generator) -> SelectionData:
+        study = planted(random.random((200, 100)) < 0.02, genes=0)(random)
+        return replace(study, y=study.y > np.quantile(study.y, 0.94))
+
+    def markers(study: SelectionData, _: np.random.Generator) -> pd.Index:
+        return osv.select(study.X, study.y, aggregation="single").markers.index
+
+    return {
+        "30 strong": (planted(*breast, size=STRONG), default, runs),
+        "30 weak": (planted(*breast), default, runs),
+        "30 in modules": (planted(*breast, layout="modules"), default, runs),
+        "8 weak": (planted(*breast, genes=8), default, runs),
+        "8 skewed": (skewed, default, runs),
+        "hubs": (hubs, default, runs),
+        "hubs, rewired": (hubs, with_fault(default, rewired), runs),
+        "linked": (linked, default, runs),
+        "AZT": (lambda _: azt, default, runs),
+        "methylation, none": (planted(probes, genes=0), default, 5 * runs),
+        "markers, none": (rare, markers, 5 * runs),
+    }
+
+
+def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
+    cases = designs(arguments)
+
+    def measure(label: str) -> NDArray[np.float64]:
+        simulator, select, runs = cases[label]
+        return simulate(simulator, select, generators(arguments.seed, label, runs))
+
+    as_built = cache(measure)
+    for name, value, labels in VARIANTS:
+        for label in labels if name in arguments.constants else []:
+            with mock.patch.dict(os.environ, {f"OMICSIEVE_{name}": str(value)}):
+                changed = measure(label)
+            changes = map(mean_and_error, changed - as_built(label))
+            yield [
+                f"`{name}` = {value:g}",
+                label,
+                changed.shape[1],
+                "{:.2f} / {:.2f}".format(*as_built(label).mean(axis=1)),
+                *(f"{mean:+.3f} ({error:.3f})" for mean, error in changes),
+            ]
 
 
 def main() -> None:
+    names = [name for name, *_ in VARIANTS]
     options = parser(__doc__)
     options.add_argument("--runs", type=int, default=100)
-    options.add_argument("--constants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
-    print_table(HEADER, rows(options.parse_args()))
+    options.add_argument("--constants", nargs="+", choices=names, default=names)
+    options.add_argument("--build", type=Path, default=SOURCE / "build/ablation")
+    arguments = options.parse_args()
+    if arguments.data is None:
+        options.error("this study needs --data")
+    package = arguments.build.resolve() / "python"
+    if Path(osv.__file__).is_relative_to(package):
+        header = ["Change", "Design", "Runs", "FDR / power as built", "FDR change", "Power change"]
+        print_table(header, rows(arguments))
+        return
+    if os.environ.get("PYTHONPATH") == str(package):
+        raise SystemExit("An editable install of omicsieve hides the copy. Use a plain install.")
+    build(package.parent)
+    command = [sys.executable, "-m", "bench.studies.selection_ablation", *sys.argv[1:]]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(package)}, check=True)
 
 
 if __name__ == "__main__":

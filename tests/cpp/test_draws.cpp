@@ -1,8 +1,10 @@
 // The draws that select() makes: knockoffs generated on demand have the right law, and no statistic
-// can tell which copy is real.
+// can tell which copy is real. Both hold with and without factors.
 
 #include "check.hpp"
+#include "knockoffs/constants.hpp"
 #include "knockoffs/lazy_draw.hpp"
+#include "omicsieve/grace.hpp"
 #include "selection/drawer.hpp"
 #include "selection/genes.hpp"
 
@@ -21,11 +23,12 @@ Dense normals(Index rows, Index cols, std::uint64_t stream) {
   return values;
 }
 
-/// Correlated genes, in pairs that are more so.
-Dense make_genes() {
+/// Genes in correlated pairs and, if asked, with factors that run through all of them.
+Dense make_genes(bool factors) {
   Dense genes = normals(kSamples, kGenes, 0);
   for (Index gene = 1; gene < kGenes; gene += 2) genes.col(gene) += genes.col(gene - 1);
-  return genes.colwise() + 2 * normals(kSamples, 1, 1).col(0);
+  if (factors) genes += 0.5 * normals(kSamples, 6, 1).lazyProduct(normals(6, kGenes, 3));
+  return genes;
 }
 
 knockoffs::Model make_model(const Dense& genes, const KnockoffOptions& options = {}) {
@@ -33,12 +36,49 @@ knockoffs::Model make_model(const Dense& genes, const KnockoffOptions& options =
           knockoffs::covariate_basis({}, kSamples), options};
 }
 
-void knockoffs_on_demand_have_the_law_of_those_drawn_at_once(Index count, Index group_size) {
+/// Each gene is joined to the next.
+SparseMatrix chain_laplacian() {
+  SparseMatrix adjacency{{0}, {}, {}};
+  for (Index gene = 0; gene < kGenes; ++gene) {
+    if (gene > 0) adjacency.columns.push_back(gene - 1);
+    if (gene + 1 < kGenes) adjacency.columns.push_back(gene + 1);
+    adjacency.row_starts.push_back(adjacency.columns.size());
+  }
+  adjacency.values.assign(adjacency.columns.size(), 1);
+  return normalized_laplacian(adjacency);
+}
+
+/// The screen in 8 bits loses none, even of columns whose rounding errors all point one way.
+void strong_pairs_are_those_of_exact_products(Index rows, double threshold) {
+  constexpr Index kColumns = 203;
+  Dense values = normals(rows, kColumns, 4);
+  for (Index j = 1; j < kColumns; ++j) values.col(j) += 0.01 * (j % 97) * values.col(j - 1);
+  values.middleCols(60, 20) = (values.middleCols(60, 20).array() > 1.5).cast<double>() - 0.07;
+  values.col(100) = values.col(101) = Dense::Ones(rows, 1);
+  DenseF columns = values.colwise().normalized().cast<float>();
+  columns.col(5).setZero();
+
+  const DenseF exact = columns.transpose().lazyProduct(columns).cwiseAbs();
+  Index expected = 0;
+  for (Index j = 0; j < kColumns; ++j) {
+    expected +=
+        std::min((exact.col(j).head(j).array() > threshold).count(), knockoffs::kPairsPerGene);
+  }
+  const std::vector<knockoffs::Pair> pairs = knockoffs::strong_pairs(columns, threshold);
+  CHECK(expected > 50 && static_cast<Index>(pairs.size()) == expected);
+  for (const knockoffs::Pair& pair : pairs) {
+    CHECK(std::abs(pair.strength - exact(pair.first, pair.second)) < 1e-5);
+  }
+}
+
+void knockoffs_on_demand_have_the_law_of_those_drawn_at_once(Index count, Index group_size,
+                                                             bool factors) {
   std::vector<std::int64_t> groups(kGenes);
   for (Index gene = 0; gene < kGenes; ++gene) groups[gene] = gene / group_size;
   KnockoffOptions options;
   options.groups = groups;
-  const knockoffs::Model model = make_model(make_genes(), options);
+  const knockoffs::Model model = make_model(make_genes(factors), options);
+  CHECK((model.factors() > 0) == factors);
   const knockoffs::Sampler& sampler = model.sampler(count);
   const knockoffs::Sampler::Means means = sampler.means(model.residuals());
   const VectorF direction = model.residuals().col(0).normalized();
@@ -81,7 +121,10 @@ class FixedCopies final : public selection::Copies {
     result = VectorF(columns_.transpose() * direction).reshaped(count_, kGenes);
   }
   DenseF columns(Index gene) override { return columns_.middleCols(gene * count_, count_); }
-  Eigen::Map<DenseF> all() override { return {columns_.data(), columns_.rows(), columns_.cols()}; }
+  Eigen::Map<DenseF> all(const Prepare& prepare) override {
+    prepare(columns_);
+    return {columns_.data(), columns_.rows(), columns_.cols()};
+  }
 
  private:
   DenseF columns_;
@@ -89,10 +132,12 @@ class FixedCopies final : public selection::Copies {
 };
 
 /// Nothing is sorted: the copies stay where they are, and the model is told that others are real.
-void a_swap_turns_a_win_into_a_loss_and_changes_nothing_else(Index count, bool binary) {
-  const Dense genes = make_genes();
+void a_swap_turns_a_win_into_a_loss_and_changes_nothing_else(Index count, bool binary,
+                                                             bool factors) {
+  const Dense genes = make_genes(factors);
   knockoffs::Model model = make_model(genes);
-  linalg::Vector y = genes.col(0) - genes.col(7) + genes.col(20) + normals(kSamples, 1, 2);
+  CHECK((model.factors() > 0) == factors);
+  linalg::Vector y = genes.leftCols(4).rowwise().sum() - genes.col(20) + normals(kSamples, 1, 2);
   if (binary) y = (y.array() > 0).cast<double>();
   const study::Model null = selection::fit_outcome(study_of({y.data(), kSamples}), false);
 
@@ -105,9 +150,11 @@ void a_swap_turns_a_win_into_a_loss_and_changes_nothing_else(Index count, bool b
     own.bottomRightCorner(rows, count) = drawn.topRows(rows);
   });
   std::vector<Index> real(kGenes, 0);
+  const SparseMatrix laplacian = chain_laplacian();
   const auto statistics = [&] {
     FixedCopies copies(columns, count + 1);
-    const auto statistic = selection::make_statistic({model, null, {}}, count);
+    const selection::Problem problem(model, null, laplacian);
+    const auto statistic = selection::make_statistic(problem, count);
     return selection::judge(*statistic, copies, model.groups, real, {4, 0}).statistics;
   };
 
@@ -128,13 +175,21 @@ void a_swap_turns_a_win_into_a_loss_and_changes_nothing_else(Index count, bool b
 }  // namespace
 
 int main() {
+  for (const Index rows : {63, 130, 501}) {
+    for (const double threshold : {0.1, 0.45})
+      strong_pairs_are_those_of_exact_products(rows, threshold);
+  }
   for (const Index count : {1, 3}) {
-    for (const Index size : {1, 2})
-      knockoffs_on_demand_have_the_law_of_those_drawn_at_once(count, size);
+    for (const Index size : {1, 2}) {
+      knockoffs_on_demand_have_the_law_of_those_drawn_at_once(count, size, size == 1);
+    }
   }
   for (const Index count : {1, 2, 5}) {
-    for (const bool binary : {false, true})
-      a_swap_turns_a_win_into_a_loss_and_changes_nothing_else(count, binary);
+    for (const bool binary : {false, true}) {
+      for (const bool factors : {false, true}) {
+        a_swap_turns_a_win_into_a_loss_and_changes_nothing_else(count, binary, factors);
+      }
+    }
   }
   return failures != 0;
 }

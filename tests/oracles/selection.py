@@ -67,56 +67,56 @@ def penalized_fit(columns, y, limits, ridge, graph):
 
 
 def elastic_net(copies, y, laplacian=None):
-    """Step 6 for a continuous outcome, with a network that is absent or wholly trusted."""
+    """Step 6 for a continuous outcome, on genes that are not sparse."""
     samples, genes, count = copies.shape
     columns, y, rows = unit(copies.reshape(samples, -1)), WorkingOutcome(y).residual(0), samples - 1
+    level = stats.norm.isf(0.3 * min(1, rows / (genes * count)) / 2)
+    prior = 2 * np.log(genes * count)
 
     def noise(b):
         return np.linalg.norm(y - columns @ b) / np.sqrt(rows)
 
-    def freedom(b):
-        return 1 - min(np.count_nonzero(b) / rows, 0.5)
-
-    def fit(b, level, ridge, weights=1.0, graph=0.0):
+    def fit(b, ridge=0.0, weights=1.0, graph=0.0):
         return penalized_fit(columns, y, level * noise(b) * weights * np.ones(len(b)), ridge, graph)
 
-    level = highest = stats.norm.isf(min(0.5, 0.3 * rows / (genes * count)) / 2)
+    def sizes(b):
+        return np.abs(b).reshape(genes, count).sum(axis=1)
+
     before, b = np.inf, np.zeros(genes * count)
-    while noise(b) <= 0.85 * before:
-        before, b = noise(b), fit(b, highest, 0.02)
-    while freedom(lower := fit(b, 0.85 * level, 0.02)) > 0.5:
-        if noise(lower) / freedom(lower) >= noise(b) / freedom(b):
-            break
-        b, level = lower, 0.85 * level
+    while noise(b) < 0.95 * before:
+        before, b = noise(b), fit(b)
 
     effects = b.reshape(genes, count).sum(axis=1)
-    coherence = np.clip(((columns @ b) ** 2).sum() / (effects @ effects) - 1.8, 0, 1)
-    smoothness, graph, support = 0, 0, np.ones(genes)
+    coherent = ((columns @ b) ** 2).sum() > 2 * effects @ effects
+    trust = smoothness = graph = 0
+    means = np.full((genes, genes), 1 / genes)
     if laplacian is not None:
         adjacency = np.diag(np.diag(laplacian)) - laplacian
-        smoothness = min(1, max(0, effects @ adjacency @ effects / (effects @ effects)) / 0.65) ** 2
-        graph = np.diag(np.diag(laplacian).repeat(count))
-        graph = 0.13 * smoothness * (graph - np.kron(adjacency, np.ones((count, count))) / count)
         near = np.abs(adjacency) + np.abs(adjacency) @ np.abs(adjacency)
         np.fill_diagonal(near, 0)
-    ridge, level = 0.02 + coherence * 0.11, level + coherence * (highest - level)
-    unguided = b = fit(b, level, ridge) if coherence else b
-    for _ in range(3 * (laplacian is not None or coherence < 1)):
-        if laplacian is not None:
-            sizes = np.abs(b).reshape(genes, count).sum(axis=1)
-            relative = (near @ sizes / sizes.mean() + 0.05) / (near.sum(axis=1) + 0.05)
-            support = np.sqrt((relative + 0.5) / 1.5)
-        own = 1 + (1 - coherence) * freedom(b) * np.abs(b) / (3 * noise(b))
-        b = fit(b, level, ridge, 1 / (own * support.repeat(count)), graph)
-    sizes = np.abs(b) + 3 * coherence * (1 - smoothness) * np.abs(unguided)
-    return sizes.reshape(genes, count) * support[:, None] ** smoothness / np.sqrt(samples)
+        means = near / near.sum(axis=1, keepdims=True)
+        roots = np.sqrt(sizes(b)) - np.sqrt(sizes(b)).mean()
+        z = roots @ means @ roots / (roots.var() * np.linalg.norm(means + means.T) / np.sqrt(2))
+        trust = 1 - 1 / max(z, 1) ** 2
+        agreement = effects @ adjacency @ effects / (effects @ effects)
+        smoothness = trust * np.clip(agreement / 0.65, 0, 1) ** 2
+        graph = np.diag(np.diag(laplacian).repeat(count))
+        graph = smoothness / prior * (graph - np.kron(adjacency, np.ones((count, count))) / count)
+
+    ridge, guidance = (1 / prior, smoothness) if coherent else (0, trust)
+    b, support = fit(b, ridge) if coherent else b, np.ones(genes)
+    for _ in range(2 * (guidance > 0 or not coherent)):
+        support = ((means @ sizes(b) / sizes(b).mean() + 0.5) / 1.5) ** (guidance / 2)
+        relief = 1 + (not coherent) * np.abs(b) / (np.sqrt(prior) * noise(b))
+        b = fit(b, ridge, 1 / (relief * support.repeat(count)), graph)
+    return np.abs(b).reshape(genes, count) * support[:, None] ** smoothness / np.sqrt(samples)
 
 
 def spike_and_slab(copies, y, random):
     """Step 7 without a network."""
     samples, genes, count = copies.shape
     columns, outcome = unit(copies), WorkingOutcome(y)
-    effects, odds, sums = np.zeros((genes, count)), 5 / genes, np.zeros((genes, count))
+    effects, odds, sums = np.zeros((genes, count)), 1 / genes, np.zeros((genes, count))
 
     def fitted():
         return columns.reshape(samples, -1) @ effects.ravel()
@@ -127,14 +127,15 @@ def spike_and_slab(copies, y, random):
         factors = np.sqrt(1 - shrinkage) * np.exp(shrinkage * products**2 / (2 * outcome.noise))
         return factors, shrinkage * products, np.sqrt(shrinkage * outcome.noise)
 
-    for number in range(8):
-        slab = ((effects**2).sum() + 9 * outcome.noise) / (np.count_nonzero(effects) + 1)
+    for number in range(6):
+        findable = 2 * np.log(genes * count) * outcome.noise
+        slab = ((effects**2).sum() + findable) / (np.count_nonzero(effects) + 1)
         factors = np.array([evidence(gene, slab)[0].mean() for gene in range(genes)])
         for _ in range(number):
             odds = min(1, (1 + (odds * factors / (1 + odds * factors)).sum()) * (1 + odds) / genes)
-        order, room = np.argsort(-factors), 8 + 2 * (odds * factors / (1 + odds * factors)).sum()
-        shortlist = order[(np.arange(genes) < int(room)) | effects[order].any(axis=1)]
-        for _ in range(5):
+        order, room = np.argsort(-factors), 3 + 3 * (odds * factors / (1 + odds * factors)).sum()
+        shortlist = order[(np.arange(genes) < room) | effects[order].any(axis=1)]
+        for _ in range(6):
             for gene in shortlist:
                 factors, means, spread = evidence(gene, slab)
                 chances = factors / (factors.sum() + count / odds)
@@ -143,7 +144,7 @@ def spike_and_slab(copies, y, random):
                     effects[gene, copy] = random.normal(means[copy], spread)
                 sums[gene] += chances * (number >= 3)
             outcome.refresh(fitted())
-    return np.maximum(sums / 25 - 0.01, 0)
+    return sums / 18
 
 
 def statistics(importance):

@@ -60,6 +60,8 @@ constexpr Index kFirstDraws = 7;
 constexpr double kDrawGrowth = 0.5;
 /// The share of the selection in which two seeds may be expected to differ.
 constexpr double kDisagreement = 0.08;
+/// Knockoffs for a lone gene at an FDR below kLeastUsualFdr, where 1 / FDR would be unbounded.
+constexpr Index kStrictKnockoffs = 50;
 /// A set stops at this many copies of each gene, so a gene right on the line costs bounded time.
 constexpr Index kMostCopies = 160;
 

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "knockoffs/constants.hpp"
 #include "selection/constants.hpp"
 
 namespace omicsieve::selection {
@@ -128,11 +127,11 @@ Vote vote(Drawer& drawer, const SelectOptions& options) {
     const Index many = (least_q_values(sets, genes) <= kUsualFdr).count();
     if (many < kManyGenes) open({kFewKnockoffs}, all);
     const ArrayXd q_values = least_q_values(sets, genes);
-    const double least = q_values.minCoeff(), reach = std::min(options.fdr, kLeastUsualFdr);
-    if (least <= 1.0 / kFewKnockoffs && least > reach) {
-      const auto lone =
-          static_cast<Index>(std::min<double>(std::ceil(1 / reach), knockoffs::kMostKnockoffs));
-      open({lone}, q_values == least, kLoneMajority);
+    const double least = q_values.minCoeff();
+    if (least <= 1.0 / kFewKnockoffs && least > std::min(options.fdr, kLeastUsualFdr)) {
+      const Index usual = std::lround(1 / kLeastUsualFdr);
+      open({options.fdr < kLeastUsualFdr ? kStrictKnockoffs : usual}, q_values == least,
+           kLoneMajority);
     }
   }
   while (const Index knockoffs = options.draws > 0 ? 0 : most_doubtful(sets)) {

@@ -42,10 +42,7 @@ void estimate_ratio(Marker& marker, const GeneTests& tests, Index freedom,
   path = (weights.array() > 0).select(path.cwiseQuotient(weights), 0.0);
   const auto likelihood = fitted.likelihood();
   const double at_best = likelihood->evaluate(fit.predictor, residuals);
-  likelihood->freeze_curvature();
-  linalg::Vector curved = path;
-  likelihood->curve(curved);
-  set_interval(marker, 1 / std::sqrt(path.dot(curved)), tests, freedom);
+  set_interval(marker, 1 / std::sqrt(likelihood->information(path)(0, 0)), tests, freedom);
   if (marker.low > 0 || marker.high < 0) return;
 
   // Wald's interval reaches zero when all carriers are cases, however clear the evidence. The end

@@ -6,6 +6,7 @@
 namespace omicsieve::study {
 
 /// With this share of the samples on one value, a gene's normal scores are no longer near normal.
+/// `python -m bench.studies.selection_ablation` measures it.
 constexpr double kTiedShare = 0.1;
 /// A tied gene's p-value is checked by resampling where it could be read as significant.
 constexpr double kResampledBelow = 0.05;

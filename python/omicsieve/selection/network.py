@@ -165,9 +165,9 @@ def _locate(labels: list[Any], genes: pd.Index, notes: list[str]) -> tuple[Posit
 
 def _describe(counts: dict[str, int], genes: int) -> list[str]:
     if not counts["edges"]:
-        return ["No edge of the network joins two genes of X, so it was not used."]
+        return ["No edge of the network joins two genes of the data, so it was not used."]
     reasons = {
-        "unknown": "with a gene that X lacks",
+        "unknown": "with a gene that the data lack",
         "self_loops": "from a gene to itself",
         "zero_weight": "of weight 0",
         "repeated": "repeated or listed both ways",
