@@ -45,6 +45,8 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kChanceEntries", 0.1, ["30 weak"]),
     ("kChanceEntries", 0.9, ["30 weak"]),
     ("kSparseKurtosis", 1e9, ["AZT"]),
+    ("kSparseLevel", 2, ["AZT"]),
+    ("kCoherentRidge", 0.05, ["hubs"]),
     ("kCoherent", 1e9, ["hubs"]),
     ("kCoherent", 1, ["30 strong"]),
     ("kSmooth", 1, ["hubs"]),
@@ -63,7 +65,8 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kDampedVariance", 1e9, ["30 weak"]),
     ("entropy_factor", 1, ["30 weak"]),
     ("kTiedShare", 2, ["markers, none"]),
-    ("kRefits", 4, ["30 weak"]),
+    ("kRefits", 1, ["30 strong"]),
+    ("kRefits", 6, ["30 weak"]),
     ("kRounds", 12, ["8 weak"]),
     ("kSweeps", 12, ["8 weak"]),
     ("kShortlistRoom", 6, ["8 weak"]),
@@ -74,7 +77,7 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
 
 
 def build(folder: Path) -> None:
-    """Install a package under ``folder`` whose constants follow OMICSIEVE_<name>, if that is set."""
+    """Install a package under ``folder`` whose constants follow OMICSIEVE_<name>."""
     for part in "cpp", "cmake", "python":
         shutil.copytree(SOURCE / part, folder / part, dirs_exist_ok=True)
     for part in "CMakeLists.txt", "pyproject.toml":

@@ -70,8 +70,8 @@ def elastic_net(copies, y, laplacian=None):
     """Step 6 for a continuous outcome, on genes that are not sparse."""
     samples, genes, count = copies.shape
     columns, y, rows = unit(copies.reshape(samples, -1)), WorkingOutcome(y).residual(0), samples - 1
-    level = stats.norm.isf(0.3 * min(1, rows / (genes * count)) / 2)
-    prior = 2 * np.log(genes * count)
+    level = stats.norm.isf(0.4 * min(1, rows / (genes * count)) / 2)
+    findable = np.sqrt(2 * np.log(genes * count))
 
     def noise(b):
         return np.linalg.norm(y - columns @ b) / np.sqrt(rows)
@@ -101,13 +101,13 @@ def elastic_net(copies, y, laplacian=None):
         agreement = effects @ adjacency @ effects / (effects @ effects)
         smoothness = trust * np.clip(agreement / 0.65, 0, 1) ** 2
         graph = np.diag(np.diag(laplacian).repeat(count))
-        graph = smoothness / prior * (graph - np.kron(adjacency, np.ones((count, count))) / count)
+        graph = 0.13 * smoothness * (graph - np.kron(adjacency, np.ones((count, count))) / count)
 
-    ridge, guidance = (1 / prior, smoothness) if coherent else (0, trust)
+    ridge, guidance = (0.13, smoothness) if coherent else (0, trust)
     b, support = fit(b, ridge) if coherent else b, np.ones(genes)
-    for _ in range(2 * (guidance > 0 or not coherent)):
+    for _ in range(3 * (guidance > 0 or not coherent)):
         support = ((means @ sizes(b) / sizes(b).mean() + 0.5) / 1.5) ** (guidance / 2)
-        relief = 1 + (not coherent) * np.abs(b) / (np.sqrt(prior) * noise(b))
+        relief = 1 + (not coherent) * np.abs(b) / (findable * noise(b))
         b = fit(b, ridge, 1 / (relief * support.repeat(count)), graph)
     return np.abs(b).reshape(genes, count) * support[:, None] ** smoothness / np.sqrt(samples)
 

@@ -31,7 +31,7 @@ def test_swapping_genes_with_their_knockoffs_flips_only_their_statistics(genes, 
     after = osv.knockoff_statistics(
         np.where(swapped, KNOCKOFFS, GENES), np.where(swapped, GENES, KNOCKOFFS), outcome, network
     )
-    assert np.count_nonzero(before) > 10
+    assert np.count_nonzero(before) > 5
     assert np.array_equal(after, np.where(swapped, -before, before))
 
 

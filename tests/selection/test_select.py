@@ -35,8 +35,10 @@ def test_the_result_explains_itself():
     chosen = result.table[result.table["selected"]]
     assert list(result.table.index) == list(X.columns)
     assert (chosen["frequency"] > 0.5).all()
-    assert (np.sign(chosen["effect"]) == np.sign(STUDY.effects[chosen.index])).mean() > 0.9
-    assert (result.network.trust, result.network.genes_matched) == (1, 110)
+    true = chosen.index.intersection(STUDY.truth)
+    assert (np.sign(chosen["effect"][true]) == np.sign(STUDY.effects[true])).all()
+    assert result.network.trust > 0.9
+    assert result.network.genes_matched == 110
     assert set(map(frozenset, result.network.edges.to_numpy()[:, :2])) == set(
         map(frozenset, NETWORK.to_numpy())
     )

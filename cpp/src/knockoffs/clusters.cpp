@@ -76,9 +76,9 @@ std::vector<Pair> strong_pairs(linalg::ConstDenseFRef columns, double threshold)
     if (strength <= limits[later]) return;
     std::vector<Pair>& own = found[later];
     const Pair pair{strength, static_cast<std::int32_t>(earlier), static_cast<std::int32_t>(later)};
-    if (own.size() == kPairsPerGene) own.pop_back();
+    if (Index(own.size()) == kPairsPerGene) own.pop_back();
     own.insert(std::upper_bound(own.begin(), own.end(), pair, stronger), pair);
-    if (own.size() == kPairsPerGene) limits[later] = own.back().strength;
+    if (Index(own.size()) == kPairsPerGene) limits[later] = own.back().strength;
   };
   const bool screened = visit_likely_pairs(columns, limits, [&](Index earlier, Index later) {
     offer(earlier, later, std::abs(columns.col(earlier).dot(columns.col(later))));

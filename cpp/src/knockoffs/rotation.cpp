@@ -20,7 +20,13 @@ void subtract_product(const Values& left, const Values& right, Eigen::Ref<Values
   runtime::parallel_tiles(a.cols(), tile, [&](Index first, Index count) {
     auto columns = a.middleCols(first, count);
     if (left.cols() == 1) {  // The intercept alone, which is not worth packing for a product.
-      for (auto column : columns.colwise()) column -= right.col(0).dot(column) * left.col(0);
+      // Its own storage makes the rounding independent of the column's address.
+      Eigen::Matrix<typename Values::Scalar, Eigen::Dynamic, 1> own;
+      for (auto column : columns.colwise()) {
+        own = column;
+        own -= right.col(0).dot(own) * left.col(0);
+        column = own;
+      }
       return;
     }
     Values parts(left.cols(), count);

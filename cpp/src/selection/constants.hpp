@@ -22,13 +22,17 @@ constexpr double kLeastUsualFdr = 0.05;
 constexpr double kNearlyNormal = 0.95;
 /// Noise alone fills this share of the places in a lasso. A lower level fits more noise, and a
 /// higher one leaves more of each effect for null genes to take up.
-constexpr double kChanceEntries = 0.3;
-/// That of a mutation in one sample of fifteen. Gaussian knockoffs are only a rough control for
-/// such genes, so they get a higher level. `python -m bench.studies.hiv` shows it too.
+constexpr double kChanceEntries = 0.4;
+/// Gaussian knockoffs are only a rough control for genes that are mostly zero. Where most genes
+/// have the kurtosis of a mutation in one sample of fifteen, the level is at least the score that
+/// noise passes once in 200 times.
 constexpr double kSparseKurtosis = 10;
+constexpr double kSparseLevel = 2.8;
 /// Effects are coherent if the fit's sum of squares is this many times what random signs would
 /// give. Separate effects on correlated genes come near it by chance.
 constexpr double kCoherent = 2;
+/// Shares coherent effects out. It is also the weight of the Laplacian penalty.
+constexpr double kCoherentRidge = 0.13;
 /// Neighbours that agree this well are wholly smooth: a hub and its targets do no better.
 constexpr double kSmooth = 0.65;
 /// Below that, smoothness falls by this power, so that a network that is half wrong counts little.
@@ -49,7 +53,7 @@ constexpr double kLoneMajority = 2.0 / 3;
 // Effort. More of it costs time, and gains next to nothing.
 
 /// Of the elastic net, each with the weights that the fit before it gives.
-constexpr int kRefits = 2;
+constexpr int kRefits = 3;
 /// A round of the spike and slab scans all genes, and sweeps the shortlist so many times.
 constexpr int kRounds = 6;
 constexpr int kSweeps = 6;

@@ -140,16 +140,16 @@ class ElasticNet final : public Statistic {
     // Coherent effects are shared out by a ridge. Among them, those that a faulty network favours
     // would crowd out the rest, so it guides them only as far as it explains them. Separate effects
     // are freed from the lasso's bias, which null genes would otherwise take up.
-    const double prior = findable_variance(design.penalized());
-    const double ridge = coherent ? 1 / prior : 0, guidance = coherent ? smooth : trust;
+    const double findable = std::sqrt(findable_variance(design.penalized()));
+    const double ridge = coherent ? kCoherentRidge : 0, guidance = coherent ? smooth : trust;
     if (coherent) fits.fit(level, ridge);
     Vector support;
     for (int refit = 0; refit < kRefits && (guidance > 0 || !coherent); ++refit) {
       support = network_support(network, fits.gene_sizes(), guidance);
-      const double relief = coherent ? 0 : 1 / (std::sqrt(prior) * fits.noise());
+      const double relief = coherent ? 0 : 1 / (findable * fits.noise());
       const Dense own = 1 + relief * fits.coefficients().array().abs();
       fits.weigh((own * support.asDiagonal()).cwiseInverse());
-      fits.fit(level, ridge, smooth / prior);
+      fits.fit(level, ridge, smooth * kCoherentRidge);
     }
     Importance importance{fits.coefficients().cwiseAbs(), fits.effects(), trust};
     if (smooth > 0) importance.sizes *= raised(support, smooth).asDiagonal();
@@ -159,16 +159,15 @@ class ElasticNet final : public Statistic {
     return importance;
   }
 
-  /// The score that noise passes in a share of the copies that a lasso can hold or, where most
-  /// genes are sparse, in one gene.
+  /// The score that noise passes in a share of as many copies as a lasso can hold.
   static double choose_level(const grace::Design<float>& design, const Copies& copies) {
     Index sparse = 0;
     for (Index gene = 0; gene < design.genes; ++gene) {
       sparse += copies.skewed(gene).shape.kurtosis > kSparseKurtosis;
     }
-    double share = kChanceEntries * std::min(1.0, 1.0 * design.rows / design.penalized());
-    if (2 * sparse > design.genes) share = std::min(share, 1.0 / design.genes);
-    return -study::normal_quantile(share / 2);
+    const double share = kChanceEntries * std::min(1.0, 1.0 * design.rows / design.penalized());
+    return std::max(-study::normal_quantile(share / 2),
+                    2 * sparse > design.genes ? kSparseLevel : 0);
   }
 
   /// A coefficient is what the copy's score, in standard errors, has in excess of the level.
