@@ -1,27 +1,17 @@
-"""What each tuned constant of `select` earns, by switching it off or giving it a neutral value.
-
-It compiles a copy of the source in which those constants are read from the environment, and runs
-in that. The environment's CMAKE_ARGS go to CMake.
-"""
+"""What each tuned constant of `select` earns, by switching it off or giving it another value."""
 
 import argparse
-import os
-import re
-import shlex
-import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 import omicsieve as osv
+from bench.studies import ablation
 from bench.studies.common import mean_and_error, parser, print_table
 from bench.studies.selection_data import (
     STRONG,
@@ -35,7 +25,6 @@ from bench.studies.selection_data import (
 from bench.studies.selection_power import rewired, with_fault
 from omicsieve.simulate.selection import SelectionData, paper_design, plant_effects
 
-SOURCE = Path(__file__).parents[2]
 HEADERS = ["selection/constants.hpp", "knockoffs/constants.hpp", "study/lead_gene_constants.hpp"]
 
 # A constant, its other value, and the designs in which it should matter.
@@ -74,32 +63,16 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kDisagreement", 1000, ["30 weak"]),
     ("kPairsPerGene", 32, ["30 weak"]),
 ]
+NAMES = [name for name, *_ in VARIANTS]
 
 
-def build(folder: Path) -> None:
-    """Install a package under ``folder`` whose constants follow OMICSIEVE_<name>."""
-    for part in "cpp", "cmake", "python":
-        shutil.copytree(SOURCE / part, folder / part, dirs_exist_ok=True)
-    for part in "CMakeLists.txt", "pyproject.toml":
-        shutil.copy2(SOURCE / part, folder)
-    read = '(std::getenv("OMICSIEVE_{0}") ? std::atof(std::getenv("OMICSIEVE_{0}")) : {1})'
-    names = "|".join(name for name, *_ in VARIANTS)
-    for header in (folder / "cpp/src" / name for name in HEADERS):
-        macro = r"#define \2 static_cast<\1>" + read.format(r"\2", r"\3")
-        text = re.sub(rf"constexpr (\w+) ({names}) = (.*);", macro, header.read_text())
-        header.write_text(text.replace("#pragma once\n", "#pragma once\n#include <cstdlib>\n"))
-    model, option = folder / "cpp/src/knockoffs/model.cpp", "options.entropy_factor"
-    switch = read.format("entropy_factor", option)
-    model.write_text(model.read_text().replace(f"= {option};", f"= {switch};"))
-
-    settings = [
-        "-DOMICSIEVE_PYTHON=ON",
-        f"-DPython_EXECUTABLE={sys.executable}",
-        f"-DCMAKE_INSTALL_PREFIX={folder}/python/omicsieve",
-        *shlex.split(os.environ.get("CMAKE_ARGS", "")),
-    ]
-    for step in ["-S.", "-Bbuild", *settings], ["--build", "build"], ["--install", "build"]:
-        subprocess.run(["cmake", *step], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+def switched_files() -> dict[str, str]:
+    """The headers, and the one line that reads a public option's default."""
+    files = {name: ablation.with_switches(name, NAMES) for name in HEADERS}
+    model, option = "knockoffs/model.cpp", "options.entropy_factor"
+    text = (ablation.SOURCE / "cpp/src" / model).read_text()
+    switch = ablation.switch("entropy_factor", option)
+    return files | {model: text.replace(f"= {option};", f"= {switch};")}
 
 
 def azt_resistance(folder: Path) -> SelectionData:
@@ -168,7 +141,7 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
     as_built = cache(measure)
     for name, value, labels in VARIANTS:
         for label in labels if name in arguments.constants else []:
-            with mock.patch.dict(os.environ, {f"OMICSIEVE_{name}": str(value)}):
+            with ablation.changed(name, value):
                 changed = measure(label)
             changes = map(mean_and_error, changed - as_built(label))
             yield [
@@ -181,24 +154,16 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    names = [name for name, *_ in VARIANTS]
     options = parser(__doc__)
     options.add_argument("--runs", type=int, default=100)
-    options.add_argument("--constants", nargs="+", choices=names, default=names)
-    options.add_argument("--build", type=Path, default=SOURCE / "build/ablation")
+    options.add_argument("--constants", nargs="+", choices=NAMES, default=NAMES)
+    options.add_argument("--build", type=Path, default=ablation.DEFAULT_FOLDER)
     arguments = options.parse_args()
     if arguments.data is None:
         options.error("this study needs --data")
-    package = arguments.build.resolve() / "python"
-    if Path(osv.__file__).is_relative_to(package):
-        header = ["Change", "Design", "Runs", "FDR / power as built", "FDR change", "Power change"]
-        print_table(header, rows(arguments))
-        return
-    if os.environ.get("PYTHONPATH") == str(package):
-        raise SystemExit("An editable install of omicsieve hides the copy. Use a plain install.")
-    build(package.parent)
-    command = [sys.executable, "-m", "bench.studies.selection_ablation", *sys.argv[1:]]
-    subprocess.run(command, env=os.environ | {"PYTHONPATH": str(package)}, check=True)
+    ablation.enter_copy(arguments.build, switched_files())
+    header = ["Change", "Design", "Runs", "FDR / power as built", "FDR change", "Power change"]
+    print_table(header, rows(arguments))
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def test_layers_are_joined_through_their_genes():
 
 def test_groups_are_counted_as_groups():
     genes = X.assign(twin=X["g1"] + 0.01 * NOISE[::-1], triplet=0.01 * np.roll(NOISE, 5) - X["g1"])
-    result = osv.select(genes, 2 * X["g1"] + NOISE, groups="auto")
+    result = osv.select(genes, 2 * X["g1"] + NOISE, groups="auto", fdr=0.05)
     assert list(map(sorted, result.selected_groups.values())) == [["g1", "triplet", "twin"]]
     assert "Selected 1 of 60 groups (3 genes in all)" in result.summary()
     assert "one of " in result.summary()

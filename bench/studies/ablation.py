@@ -1,0 +1,72 @@
+"""Runs a study in a copy of the package whose C++ constants can be changed as it runs.
+
+The copy's headers are rewritten to read them from the environment, so the product needs no
+switches. The environment's CMAKE_ARGS go to CMake.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from unittest import mock
+
+import omicsieve as osv
+
+SOURCE = Path(__file__).parents[2]
+DEFAULT_FOLDER = SOURCE / "build/ablation"
+
+
+def switch(name: str, value: str) -> str:
+    """C++ for ``value``, unless `changed` has set ``name``."""
+    found = f'std::getenv("OMICSIEVE_{name}")'
+    return f"({found} ? std::atof({found}) : {value})"
+
+
+def with_switches(header: str, names: Iterable[str]) -> str:
+    """The text of a header under cpp/src, with each ``constexpr Type name = value;`` as a macro."""
+    text = (SOURCE / "cpp/src" / header).read_text()
+    macro = r"#define \2 static_cast<\1>" + switch(r"\2", r"\3")
+    text = re.sub(rf"constexpr (\w+) ({'|'.join(names)}) = (.*);", macro, text)
+    return text.replace("#pragma once\n", "#pragma once\n#include <cstdlib>\n")
+
+
+def changed(name: str, value: float) -> AbstractContextManager[object]:
+    """Gives a constant another value, in the copy."""
+    return mock.patch.dict(os.environ, {f"OMICSIEVE_{name}": str(value)})
+
+
+def _build(folder: Path, files: Mapping[str, str]) -> None:
+    for part in "cpp", "cmake", "python":
+        shutil.copytree(SOURCE / part, folder / part, dirs_exist_ok=True)
+    for part in "CMakeLists.txt", "pyproject.toml":
+        shutil.copy2(SOURCE / part, folder)
+    for name, text in files.items():
+        (folder / "cpp/src" / name).write_text(text)
+    settings = [
+        "-DOMICSIEVE_PYTHON=ON",
+        f"-DPython_EXECUTABLE={sys.executable}",
+        f"-DCMAKE_INSTALL_PREFIX={folder}/python/omicsieve",
+        *shlex.split(os.environ.get("CMAKE_ARGS", "")),
+    ]
+    for step in ["-S.", "-Bbuild", *settings], ["--build", "build"], ["--install", "build"]:
+        subprocess.run(["cmake", *step], cwd=folder, check=True, stdout=sys.stderr)
+
+
+def enter_copy(folder: Path, files: Mapping[str, str]) -> None:
+    """Build the copy with these texts for files under cpp/src, and restart this command in it.
+
+    It returns only in the copy.
+    """
+    package = folder.resolve() / "python"
+    if Path(osv.__file__).is_relative_to(package):
+        return
+    if os.environ.get("PYTHONPATH") == str(package):
+        raise SystemExit("An editable install of omicsieve hides the copy. Use a plain install.")
+    _build(package.parent, files)
+    command = [sys.executable, *sys.orig_argv[1:]]
+    os.execve(sys.executable, command, os.environ | {"PYTHONPATH": str(package)})
