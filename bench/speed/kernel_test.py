@@ -67,7 +67,7 @@ def reml(n: int) -> Comparison:
 
     return Comparison(
         f"REML with 6 kernels, n = {n}",
-        5,
+        8,
         lambda: measure(lambda: osv.reml(data.y, kernels, data.covariates, n_jobs=1).loglik),
         {"gaston": gaston},
         as_likely,

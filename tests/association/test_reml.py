@@ -61,6 +61,21 @@ def test_units_and_sample_order_do_not_matter(seed, y_power, kernel_power):
     np.testing.assert_allclose(other.shares, osv.reml(y, kernels, covariates).shares, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_steps_in_single_precision_reach_the_same_optimum(seed):
+    y, kernels, covariates = problem(seed, 120)
+    kernels = products(kernels)[:6]
+    fit = osv.reml(y, kernels, covariates)
+    # Kernels of this size would overflow single precision, so all their steps are in double.
+    exact = osv.reml(y, [1e45 * kernel for kernel in kernels], covariates, tol=1e-12)
+    truth = mixed_model(y, kernels, covariates, fit.components)
+    assert fit.converged
+    assert fit.iterations <= 8
+    assert fit.loglik == pytest.approx(truth["loglik"], abs=1e-9)
+    assert fit.loglik == pytest.approx(exact.loglik, abs=1e-6)
+    assert osv.reml(y, kernels, covariates, max_iter=2).iterations == 2
+
+
 def test_prediction_is_the_conditional_mean():
     y, kernels, covariates = problem(3, 80)
     old, new = slice(60), slice(60, None)
@@ -111,8 +126,9 @@ def test_degenerate_kernels_are_flagged():
     assert twice.loglik == pytest.approx(once.loglik, abs=1e-5)
 
 
-def test_an_outcome_without_noise():
-    features = np.random.default_rng(6).normal(size=(40, 3))
+@pytest.mark.parametrize("n", [40, 150])
+def test_an_outcome_without_noise(n):
+    features = np.random.default_rng(6).normal(size=(n, 3))
     fit = osv.reml(features.sum(axis=1), features @ features.T)
     assert list(fit.at_boundary) == [True, False]
     assert fit.shares[1] > 1 - 1e-6
@@ -138,6 +154,8 @@ def test_bad_input():
         ((y, [kernels[0][:, :9]]), "square"),
         ((y, [kernels[0], kernels[1][:9, :9]]), "rows"),
         ((y, [np.tri(50)]), "kernel matrix 1 must be symmetric"),
+        ((y, [kernels[0] + 1e-4 * np.eye(50, k=49)]), "kernel matrix 1 must be symmetric"),
+        ((y, [np.where(np.eye(50, k=3), np.inf, kernels[0])]), "inf"),
         ((y, [kernels[0], 1 - np.eye(50)]), "kernel matrix 2 is not positive"),
         ((y, [kernels[0] * np.nan]), "nan"),
         ((y * 0, kernels), "constant|same"),

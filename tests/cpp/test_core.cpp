@@ -6,9 +6,11 @@
 #include <limits>
 #include <stdexcept>
 #include <thread>
+#include <vector>
 
 #include "check.hpp"
 #include "linalg/dense.hpp"
+#include "linalg/lower_triangle.hpp"
 #include "linalg/spectral.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
@@ -72,6 +74,35 @@ void test_cholesky(Index n) {
   Dense indefinite = a;
   indefinite(n - 1, n - 1) = -1;
   CHECK(!cholesky(indefinite));
+}
+
+template <class T>
+void test_triangle(Index n, double tolerance) {
+  const auto packed = [n](const Dense& a) {
+    return Triangle<T>(MatrixView::column_major(a.data(), n, n));
+  };
+  const auto agree = [&](const Eigen::MatrixX<T>& actual, const Dense& expected) {
+    return close(actual.template cast<double>(), expected, tolerance);
+  };
+  const Dense root = normal(n, 5), probe = normal(n, 2), identity = Dense::Identity(n, n);
+  const Dense low = gram(root, Op::none), a = low + 10 * identity;
+  const std::vector<Triangle<T>> terms{packed(low), packed(identity)};
+  Triangle<T> sum = Triangle<T>::sum(terms, Eigen::Vector2d(1, 10));
+  CHECK(agree(sum.whole(), a));
+  CHECK(agree(sum.times(Eigen::MatrixX<T>(probe.cast<T>())), times(a, probe)));
+  const Dense traces = Eigen::Vector2d(low.cwiseProduct(a).sum(), a.trace());
+  CHECK(close(Triangle<T>::inner_products(terms, {&sum, 1}), traces, tolerance));
+
+  Triangle<T> inverse = sum;
+  Dense lower = a;
+  CHECK(cholesky(lower));
+  CHECK(std::abs(inverse.invert().value() / log_determinant(lower) - 1) < tolerance);
+  CHECK(agree(inverse.times(Eigen::MatrixX<T>(times(a, probe).cast<T>())), probe));
+
+  const Eigen::MatrixX<T> rounded = root.cast<T>();
+  CHECK(agree(sum.subtract(rounded, rounded), Dense::Constant(n, 1, 100)));
+  CHECK(agree(sum.whole(), 10 * identity));
+  CHECK(!packed(-a).invert());
 }
 
 void test_eigensystem(const Dense& a) {
@@ -167,6 +198,8 @@ int main() {
     test_products(n, 3);
     test_products(n, 270);
     test_cholesky(n);
+    test_triangle<double>(n, 1e-11);
+    test_triangle<float>(n, 1e-4);
   }
   test_cholesky(1500);  // Halved twice.
   for (const Index n : {1, 2, 9, 64, 210}) {

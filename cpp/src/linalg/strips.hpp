@@ -1,88 +1,38 @@
-// Triangular and symmetric kernels for matrices that fit in cache. At a hundred samples a
-// general routine spends most of its time on packing and edges; these pack once, pad the edges
-// away and skip the zero triangle.
+// The Cholesky factor and inverse of a matrix that fits in cache. At a hundred samples a general
+// routine spends most of its time on packing and edges; this packs once, pads the edges away and
+// skips the zero triangle.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
-#include <type_traits>
 
-#include "linalg/types.hpp"
+#include "linalg/blocks.hpp"
 
 namespace omicsieve::linalg {
 
-/// Any strides, negative ones too, so that a transpose or a reversal is only another view.
-template <class T>
-struct Strided {
-  T* data;
-  Index rows, cols, row_stride, col_stride;
-
-  T& operator()(Index row, Index col) const { return data[row * row_stride + col * col_stride]; }
-  Strided transposed() const { return {data, cols, rows, col_stride, row_stride}; }
-  Strided block(Index row, Index col, Index row_count, Index col_count) const {
-    return {&(*this)(row, col), row_count, col_count, row_stride, col_stride};
-  }
-  Strided reversed_rows() const {
-    return {&(*this)(rows - 1, 0), rows, cols, -row_stride, col_stride};
-  }
-  Strided reversed_cols() const { return transposed().reversed_rows().transposed(); }
-};
-
-template <class Matrix>
-auto strided(Matrix& matrix) {
-  using T = std::remove_pointer_t<decltype(matrix.data())>;
-  return Strided<T>{matrix.data(), matrix.rows(), matrix.cols(), 1, matrix.outerStride()};
-}
-
-/// A matrix as horizontal strips, two SIMD registers high, each contiguous and padded with zeros.
+/// A square matrix as horizontal strips, two SIMD registers high, each contiguous.
 template <class T>
 class Strips {
  public:
-  static constexpr Index kHeight = 2 * std::max(EIGEN_MAX_ALIGN_BYTES, 16) / sizeof(T);
-  /// A tile of accumulators takes half of the registers.
-  static constexpr Index kWidth = EIGEN_MAX_ALIGN_BYTES == 64 ? 8 : 4;
-
-  Strips(Index rows, Index cols)
-      : rows_(rows),
-        cols_(round_up(cols, kWidth)),
-        values_(kHeight, round_up(rows, kHeight) / kHeight * cols_) {}
-
-  template <class Source>
-  void load(Strided<Source> source) {
-    for (Index first = 0; first < rows_; first += kHeight) load_strip(source, first, source.cols);
-  }
-
-  /// Loads a triangle and its diagonal. What lies above it inside a strip reaches no result, and is
-  /// cleared only since a stray subnormal number would be slow.
-  template <class Source>
-  void load_lower(Strided<Source> source) {
+  /// Reads the lower triangle, and pads it with the identity.
+  explicit Strips(const Block<T>& source) : Strips(source.rows()) {
     for (Index first = 0; first < rows_; first += kHeight) {
-      const Index end = std::min(first + kHeight, rows_);
-      load_strip(source, first, end);
-      for (Index col = first + 1; col < end; ++col) std::fill_n(&at(first, col), col - first, T(0));
+      const Index height = std::min(kHeight, rows_ - first), whole = height == kHeight ? first : 0;
+      std::fill(&at(first, whole), strip(first) + std::min(first + kHeight, cols_) * kHeight, T(0));
+      for (Index col = 0; col < whole; ++col) {
+        Column::Map(&at(first, col)) = Column::Map(source.col(col).data() + first);
+      }
+      for (Index col = whole; col < first + height; ++col) {
+        for (Index row = std::max(first, col); row < first + height; ++row) {
+          strip(first)[col * kHeight + row - first] = source(row, col);
+        }
+      }
     }
     for (Index i = rows_; i < cols_; ++i) at(i, i) = 1;
   }
 
-  void store(Strided<T> target) const {
-    for (Index first = 0; first < target.rows; first += kHeight) {
-      const Index height = std::min(kHeight, target.rows - first);
-      copy(strip_view(first, height, target.cols), target.block(first, 0, height, target.cols));
-    }
-  }
-
-  /// Stores the lower triangle, and zeros above it.
-  void store_lower(Strided<T> target) const {
-    for (Index first = 0; first < rows_; first += kHeight) {
-      const Index height = std::min(kHeight, rows_ - first), end = first + height;
-      copy(strip_view(first, height, end), target.block(first, 0, height, end));
-    }
-    for (Index col = 1; col < rows_; ++col) std::fill_n(&target(0, col), col, T(0));
-  }
-
-  /// Replaces a matrix from load_lower() by its Cholesky factor, a strip at a time.
+  /// Replaces the matrix by its Cholesky factor L, a strip at a time.
   [[gnu::flatten]] bool factor() {
-    reciprocals_.resize(cols_);
     for (Index first = 0; first < rows_; first += kHeight) {
       solve_strip(strip(first), 0, first);
       for (Index col = first; col < std::min(first + kHeight, cols_); col += kWidth) {
@@ -101,97 +51,70 @@ class Strips {
     return true;
   }
 
-  /// log det(LL') of a factor.
+  /// In place of factor(), for a matrix that is L already.
+  void use_as_factor() {
+    for (Index i = 0; i < cols_; ++i) reciprocals_[i] = 1 / at(i, i);
+  }
+
+  /// log det(LL').
   double log_determinant() const {
     return -2 * reciprocals_.template cast<double>().eval().array().log().sum();
   }
 
-  /// Readies a triangle from load_lower() for solve() and inverse_transpose().
-  void use_as_factor() {
-    reciprocals_.resize(cols_);
-    for (Index i = 0; i < cols_; ++i) reciprocals_[i] = 1 / at(i, i);
-  }
-
-  /// b = b L⁻ᵀ.
-  void solve(Strips& b) const {
-    for (Index first = 0; first < b.rows_; first += kHeight) solve_strip(b.strip(first), 0, cols_);
-  }
-
-  /// L⁻ᵀ, which is upper triangular. A strip is undefined to the left of the diagonal.
-  Strips inverse_transpose() const {
-    Strips inverse(rows_, rows_);
+  /// Stores L, and zeros above it.
+  void store_factor(Block<T>& target) const {
     for (Index first = 0; first < rows_; first += kHeight) {
-      std::fill(inverse.strip(first) + first * kHeight, inverse.strip(first + kHeight), T(0));
-      for (Index i = first; i < std::min(first + kHeight, rows_); ++i) inverse.at(i, i) = 1;
-      solve_strip(inverse.strip(first), first, cols_);
+      for (Index col = 0; col < std::min(first + kHeight, rows_); ++col) {
+        store(strip(first) + col * kHeight, first, col, target);
+      }
     }
-    return inverse;
+    for (Index col = 1; col < rows_; ++col) std::fill_n(&target(0, col), col, T(0));
   }
 
-  /// The lower triangle of c = alpha AA' + beta c, for column-major c. `upper` says that A is
-  /// upper triangular.
-  [[gnu::flatten]] void gram(Strided<T> c, T alpha, T beta, bool upper) const {
+  /// Stores the lower triangle of (LL')⁻¹ = UU', where U = L⁻ᵀ is upper triangular.
+  [[gnu::flatten]] void store_inverse(Block<T>& target) const {
+    Strips upper(rows_);
     for (Index first = 0; first < rows_; first += kHeight) {
-      const Index height = std::min(kHeight, rows_ - first);
-      for (Index col = 0; col < first + height; col += kWidth) {
-        const Tile tile = alpha * accumulate(strip(first), col, upper ? first : 0, cols_);
+      const Index end = std::min(first + kHeight, rows_);
+      std::fill(&upper.at(first, first), upper.strip(first + kHeight), T(0));
+      for (Index i = first; i < end; ++i) upper.at(i, i) = 1;
+      solve_strip(upper.strip(first), first, cols_);
+      for (Index col = 0; col < end; col += kWidth) {
+        const Tile tile = upper.accumulate(upper.strip(first), col, first, cols_);
         for (Index j = 0; j < std::min(kWidth, rows_ - col); ++j) {
-          T* out = &c(first, col + j);
-          for_rows(height, [&](Index i) { out[i] = tile(i, j) + (beta == 0 ? 0 : beta * out[i]); });
+          store(&tile(0, j), first, col + j, target);
         }
       }
     }
   }
 
  private:
+  static constexpr Index kHeight = 2 * std::max(EIGEN_MAX_ALIGN_BYTES, 16) / sizeof(T);
+  /// A tile of accumulators takes half of the registers.
+  static constexpr Index kWidth = EIGEN_MAX_ALIGN_BYTES == 64 ? 8 : 4;
   using Column = Eigen::Array<T, kHeight, 1>;
   using Tile = Eigen::Array<T, kHeight, kWidth>;
 
-  static Index round_up(Index size, Index step) { return (size + step - 1) / step * step; }
-
-  /// Gives the compiler a constant length for the whole strips.
-  template <class Body>
-  static void for_rows(Index height, Body body) {
-    if (height == kHeight) {
-#pragma omp simd
-      for (Index i = 0; i < kHeight; ++i) body(i);
-    } else {
-      for (Index i = 0; i < height; ++i) body(i);
-    }
-  }
-
-  template <class Source>
-  static void copy(Strided<Source> from, Strided<T> to) {
-    if (from.row_stride == 1 && to.row_stride == 1) {
-      for (Index col = 0; col < to.cols; ++col) {
-        const T* in = &from(0, col);
-        T* out = &to(0, col);
-        for_rows(to.rows, [&](Index i) { out[i] = in[i]; });
-      }
-    } else {
-      for (Index col = 0; col < to.cols; ++col) {
-        for (Index i = 0; i < to.rows; ++i) to(i, col) = from(i, col);
-      }
-    }
-  }
+  explicit Strips(Index size)
+      : rows_(size),
+        cols_((size + kWidth - 1) / kWidth * kWidth),
+        values_(kHeight, (size + kHeight - 1) / kHeight * cols_),
+        reciprocals_(cols_) {}
 
   T* strip(Index first) { return values_.data() + first * cols_; }
   const T* strip(Index first) const { return values_.data() + first * cols_; }
-  Strided<const T> strip_view(Index first, Index height, Index width) const {
-    return {strip(first), height, width, 1, kHeight};
-  }
   Index offset(Index row, Index col) const {
     return (row - row % kHeight) * cols_ + col * kHeight + row % kHeight;
   }
   T& at(Index row, Index col) { return values_.data()[offset(row, col)]; }
 
-  template <class Source>
-  void load_strip(Strided<Source> source, Index first, Index width) {
-    const Index height = std::min(kHeight, rows_ - first);
-    const Index written = height == kHeight ? width : 0;
-    std::fill(strip(first) + written * kHeight, strip(first) + round_up(width, kWidth) * kHeight,
-              T(0));
-    copy(source.block(first, 0, height, width), {strip(first), height, width, 1, kHeight});
+  /// A column of a strip, without its padding.
+  EIGEN_ALWAYS_INLINE void store(const T* column, Index first, Index col, Block<T>& target) const {
+    if (first + kHeight <= rows_) {
+      Column::Map(&target(first, col)) = Column::Map(column);
+    } else {
+      std::copy_n(column, rows_ - first, &target(first, col));
+    }
   }
 
   /// Columns [begin, end) of `left`, times the transpose of the same columns of this matrix's
@@ -227,7 +150,7 @@ class Strips {
   Index rows_;
   Index cols_;
   Eigen::Matrix<T, kHeight, Eigen::Dynamic> values_;
-  Eigen::Matrix<T, Eigen::Dynamic, 1> reciprocals_;  ///< Of a factor's diagonal.
+  Eigen::Matrix<T, Eigen::Dynamic, 1> reciprocals_;  ///< Of L's diagonal.
 };
 
 }  // namespace omicsieve::linalg

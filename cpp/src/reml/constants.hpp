@@ -13,7 +13,9 @@ constexpr double kLeastCurvature = 0.1;
 /// Nearly every fit has ended after this many steps. One that has not may lengthen them.
 constexpr int kUsualSteps = 6;
 
-/// Single precision is used while V's condition number is surely below this,
+/// Single precision gains nothing with fewer samples.
+constexpr int kRoughSamples = 80;
+/// It is used while V's condition number is surely below this,
 constexpr double kRoughCondition = 1e6;
 /// and if no kernel, nor the outcome's variance, is further than this factor from unit size.
 constexpr double kRoughRange = 1e10;

@@ -74,18 +74,21 @@ void add_fixed_effects(const MixedModel& model, const RemlSolver& solver, const 
     }
   }
   const auto reported = static_cast<Index>(leading.size());
-  const Dense lower = design.loadings(leading, Eigen::seqN(0, reported));
+  Dense lower(reported, reported);
+  for (Index k = 0; k < reported; ++k) {
+    for (Index j = 0; j < reported; ++j) lower(k, j) = design.loadings(leading.data()[k], j);
+  }
   effects.conservativeResize(reported);
   covariance.conservativeResize(reported, reported);
   linalg::solve_triangular(lower, linalg::Side::left, Op::transpose, effects);
   linalg::solve_triangular(lower, linalg::Side::left, Op::transpose, covariance);
   linalg::solve_triangular(lower, linalg::Side::right, Op::none, covariance);
-  Vector estimates = Vector::Zero(design.loadings.rows());
-  Vector errors = Vector::Constant(design.loadings.rows(), kNaN);
-  estimates(leading) = effects;
-  errors(leading) = covariance.diagonal().cwiseSqrt();
-  fit.fixed_effects = linalg::to_values(estimates);
-  fit.fixed_standard_errors = linalg::to_values(errors);
+  fit.fixed_effects.assign(static_cast<std::size_t>(design.loadings.rows()), 0);
+  fit.fixed_standard_errors.assign(fit.fixed_effects.size(), kNaN);
+  for (Index k = 0; k < reported; ++k) {
+    fit.fixed_effects.data()[leading.data()[k]] = effects[k];
+    fit.fixed_standard_errors.data()[leading.data()[k]] = std::sqrt(covariance(k, k));
+  }
   fit.loglik = solver.loglik() - linalg::log_determinant(lower) / 2;
 }
 

@@ -123,6 +123,7 @@ Vector RemlSolver::equal_shares() const {
 // Steps in single precision, at half the cost, for as long as that can be trusted. Whether the
 // point reached is the optimum is decided in double precision alone.
 Vector RemlSolver::approach(const Vector& start, const RemlOptions& options) {
+  if (model_.samples() < kRoughSamples) return start;
   const Vector traces = model_.plain_traces();
   const auto samples = static_cast<double>(model_.samples());
   const auto is_conditioned = [&](const Vector& variances) {
