@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import omicsieve as osv
 from omicsieve.simulate import omics_triplet
@@ -147,6 +148,13 @@ def test_the_low_rank_route_is_exact():
         np.testing.assert_allclose(getattr(narrow, field), getattr(whole, field), atol=1e-5)
 
 
+def test_a_sparse_kernel():
+    y, _, covariates = problem(3)
+    siblings = np.kron(np.eye(10), np.ones((5, 5)))
+    sparse = osv.reml(y, csr_array(siblings), covariates)
+    assert sparse.loglik == osv.reml(y, siblings, covariates).loglik
+
+
 def test_bad_input():
     y, kernels, covariates = problem(8)
     for arguments, message in [
@@ -158,6 +166,8 @@ def test_bad_input():
         ((y, [np.where(np.eye(50, k=3), np.inf, kernels[0])]), "inf"),
         ((y, [kernels[0], 1 - np.eye(50)]), "kernel matrix 2 is not positive"),
         ((y, [kernels[0] * np.nan]), "nan"),
+        ((y, [kernels[0] * 1e200]), "rescale"),
+        ((y, [np.ones((0, 0))]), "rows|samples|empty"),
         ((y * 0, kernels), "constant|same"),
         ((y, kernels, np.c_[covariates, y]), "copy"),
     ]:

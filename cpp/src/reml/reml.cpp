@@ -44,6 +44,9 @@ void check_kernel_matrix(MatrixView kernel, Index samples, const std::string& na
   require(diagonal.minCoeff() >= -1e-6 * largest &&
               column_of(kernel, 0).cwiseAbs().maxCoeff() <= 2 * largest,
           name, " is not positive semidefinite (a matrix of distances is not)");
+  // The squares of its variance and of its traces must stay within the range of a double.
+  require(largest == 0 || (largest > 1e-50 && largest < 1e50), name, " has entries of size ",
+          largest, ": rescale it");
 }
 
 // Pivoting sees only some columns, so a random vector confirms the rest.

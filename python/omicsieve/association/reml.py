@@ -152,7 +152,7 @@ class MatrixFit(RemlFit):
 
 
 def _is_plain(block: Any, size: int) -> bool:
-    return type(block) is np.ndarray and block.dtype == np.float64 and len(block) == size
+    return type(block) is np.ndarray and block.dtype == np.float64 and 0 < len(block) == size
 
 
 def reml(
@@ -179,7 +179,7 @@ def reml(
     named = named_blocks(kernel_matrices, "kernel")
     squares = {name: in_row_order(block, name) for name, block in named.items()}
     first = next(iter(squares))
-    size = len(squares[first])
+    size = np.shape(squares[first])[0]
     if all(_is_plain(block, size) for block in squares.values()):
         # The compiled code checks the values, so one column is enough to align them all.
         study = align_outcome(y, {first: squares[first][:, 0]}, covariates, subjects=False)
@@ -187,7 +187,7 @@ def reml(
         matrices = [cut_square(block, study.rows[first]) for block in squares.values()]
     else:
         study = align_outcome(y, squares, covariates, subjects=False)
-        columns = [(len(block), study.rows[name]) for name, block in squares.items()]
+        columns = [(np.shape(block)[0], study.rows[name]) for name, block in squares.items()]
         matrices = [aligned_square(study, position, name) for position, name in enumerate(named)]
     fit = _native.reml(study.y, matrices, study.covariates, tol, max_iter, control(n_jobs))
     return MatrixFit.from_native(fit, list(named), study, _covariates=covariates, _columns=columns)
