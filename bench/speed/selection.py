@@ -13,8 +13,8 @@ FDR = 0.1
 DRAWS = 25
 
 
-def comparisons(full: bool) -> Iterator[Comparison]:
-    study = osv.simulate.paper_design(300, 60, rng=71)
+def comparison(samples: int, modules: int, target: float, full: bool) -> Comparison:
+    study = osv.simulate.paper_design(samples, modules, rng=71)
     features, outcome = study.X.to_numpy(), np.asarray(study.y)
     truth = set(np.flatnonzero(study.effects))
     genes = study.X.columns
@@ -30,10 +30,15 @@ def comparisons(full: bool) -> Iterator[Comparison]:
         )
 
     peers = {"knockpy": knockpy.select} | ({"hidimstat": hidimstat.select} if full else {})
-    yield Comparison(
-        "Default select, 300×660",
-        {"knockpy": 30, "hidimstat": 200},
+    return Comparison(
+        f"Default select, {samples}×{len(genes)}",
+        {"knockpy": target, "hidimstat": 200},
         lambda: measure(lambda: osv.select(features, outcome, edges, n_jobs=1).selected),
         {name: partial(run, features, outcome, FDR, DRAWS) for name, run in peers.items()},
         agree,
     )
+
+
+def comparisons(full: bool) -> Iterator[Comparison]:
+    yield comparison(280, 64, 120, full)
+    yield comparison(300, 60, 30, full)

@@ -22,6 +22,7 @@ from bench.studies.selection_data import (
 from omicsieve.simulate import selection as designs
 
 RARE_SHARE = 0.12
+LARGE_MATRICES = ("breast", "wide colon")  # They get a quarter of the runs.
 
 
 class Cell(NamedTuple):
@@ -106,7 +107,8 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
         words: list[object] = [cell.matrix, cell.effects, cell.family]
         cases.append((words, cell.simulator(arguments.data), cell.fdr))
     for words, simulator, fdr in cases:
-        label, runs = " ".join(map(str, [*words, fdr])), arguments.runs
+        label = " ".join(map(str, [*words, fdr]))
+        runs = arguments.runs // 4 if words[0] in LARGE_MATRICES else arguments.runs
         if label.startswith(tuple(arguments.genes)):
             randoms = generators(arguments.seed, label, runs)
             false, found = simulate(simulator, selector(arguments.jobs, fdr=fdr), randoms)

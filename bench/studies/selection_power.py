@@ -77,9 +77,9 @@ def paper_rows(arguments: argparse.Namespace) -> Rows:
         results = simulate(
             lambda random, shape=(samples, modules): paper_design(*shape, rng=random),
             selector(arguments.jobs),
-            generators(arguments.seed, label, 2 * arguments.runs),
+            generators(arguments.seed, label, arguments.runs),
         )
-        yield [label, 2 * arguments.runs, *map(with_error, results)]
+        yield [label, arguments.runs, *map(with_error, results)]
 
 
 def network_rows(arguments: argparse.Namespace) -> Rows:
@@ -98,7 +98,7 @@ def network_rows(arguments: argparse.Namespace) -> Rows:
 def option_rows(arguments: argparse.Namespace) -> Rows:
     for label, simulator in simulators(arguments).items():
         for options in OPTIONS:
-            randoms = generators(arguments.seed, label, arguments.runs // 2)
+            randoms = generators(arguments.seed, label, arguments.runs)
             results = simulate(simulator, selector(arguments.jobs, **options), randoms)
             shown = ", ".join(f'`{name}="{value}"`' for name, value in options.items())
             yield [label, shown, *map(with_error, results)]
@@ -114,9 +114,7 @@ TABLES = {
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("tables", nargs="+", choices=TABLES)
-    options.add_argument(
-        "--runs", type=int, default=100, help="for networks; paper takes twice, the others half"
-    )
+    options.add_argument("--runs", type=int, default=100)
     arguments = options.parse_args()
     for name in arguments.tables:
         header, rows = TABLES[name]

@@ -133,7 +133,8 @@ def spike_and_slab(copies, y, random):
         factors = np.array([evidence(gene, slab)[0].mean() for gene in range(genes)])
         for _ in range(number):
             odds = min(1, (1 + (odds * factors / (1 + odds * factors)).sum()) * (1 + odds) / genes)
-        order, room = np.argsort(-factors), 3 + 3 * (odds * factors / (1 + odds * factors)).sum()
+        expected = (odds * factors / (1 + odds * factors)).sum()
+        order, room = np.argsort(-factors), 3 + 3 * min(expected, 20 + np.count_nonzero(effects))
         shortlist = order[(np.arange(genes) < room) | effects[order].any(axis=1)]
         for _ in range(6):
             for gene in shortlist:

@@ -121,7 +121,10 @@ class Chain {
 
   /// The genes with an effect and the likeliest others, the likeliest first.
   std::vector<Index> shortlist(const ArrayXf& odds) const {
-    const double wanted = std::ceil(kShortlistRoom * (1 + (odds / (1 + odds)).sum()));
+    // Until a strong gene is in, all that resemble it look likely, and each costs its columns.
+    const double expected =
+        std::min<double>((odds / (1 + odds)).sum(), kManyGenes + (effects_ != 0).count());
+    const double wanted = std::ceil(kShortlistRoom * (1 + expected));
     const Index room = std::min<double>(wanted, std::min(genes_, samples_));
     std::vector<Index> genes(genes_);
     std::iota(genes.begin(), genes.end(), 0);
