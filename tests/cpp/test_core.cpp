@@ -201,7 +201,8 @@ int main() {
     test_triangle<double>(n, 1e-11);
     test_triangle<float>(n, 1e-4);
   }
-  test_cholesky(1500);  // Halved twice.
+  test_cholesky(1500);               // Halved twice.
+  test_triangle<float>(1010, 1e-4);  // Shared among threads.
   for (const Index n : {1, 2, 9, 64, 210}) {
     const Dense square = normal(n, n);
     test_eigensystem(square + square.transpose());

@@ -1,6 +1,7 @@
 #include "linalg/lower_triangle.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "linalg/blocks.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr Index kPanelWidth = LowerTriangle::width;
 constexpr Index kColumnsUnchecked = 32 * kPanelWidth;
+constexpr Index kSharedFrom = 1000;  // A smaller triangle takes less than waking a thread.
 
 // The rows of a panel that are taken at once: one register, so that a panel's sums fit the others.
 template <class T>
@@ -109,6 +111,33 @@ template <class T>
   return 2 * sums[0].sum();
 }
 
+// Calls visit(top, total) for each panel, which adds its part. A large triangle is cut into shares
+// of equal area, by its size alone, and each has a total of its own.
+template <class Total, class Visit>
+Total sum_over_panels(Index padded, Total zero, Visit visit) {
+  const auto add_panels = [&](Index begin, Index end, Total& total) {
+    for (Index top = begin; top < end; top += kPanelWidth) {
+      if (top % kColumnsUnchecked == 0) runtime::checkpoint();
+      visit(top, total);
+    }
+  };
+  const Index shares = 2 * std::min<Index>(padded / kSharedFrom, 4);
+  if (shares == 0) {
+    add_panels(0, padded, zero);
+    return zero;
+  }
+  const auto start = [&](Index share) {
+    const double left = std::sqrt(1 - static_cast<double>(share) / static_cast<double>(shares));
+    return padded - LowerTriangle::top_of(static_cast<Index>(left * static_cast<double>(padded)));
+  };
+  std::vector<Total> totals(static_cast<std::size_t>(shares), zero);
+  runtime::parallel_for(shares, [&](Index share) {
+    add_panels(start(share), start(share + 1), totals.data()[share]);
+  });
+  for (const Total& total : totals) zero += total;
+  return zero;
+}
+
 }  // namespace
 
 template <class T>
@@ -153,25 +182,23 @@ auto Triangle<T>::padded(ConstColumnsRef vectors) const -> Columns {
 template <class T>
 auto Triangle<T>::times(ConstColumnsRef vectors) const -> Columns {
   const Columns factors = padded(vectors);
-  Columns products = Columns::Zero(padded_, vectors.cols());
-  for (Index top = 0; top < padded_; top += width) {
-    if (top % kColumnsUnchecked == 0) runtime::checkpoint();
+  const auto add = [&](Index top, Columns& products) {
     for (Index k = 0; k < vectors.cols(); ++k) {
       add_panel_product(from_diagonal(top), padded_ - top, &factors(top, k), &products(top, k));
     }
-  }
-  return products.topRows(size_);
+  };
+  return sum_over_panels<Columns>(padded_, Columns::Zero(padded_, vectors.cols()), add)
+      .topRows(size_);
 }
 
 template <class T>
 auto Triangle<T>::subtract(ConstColumnsRef left, ConstColumnsRef right) -> Values {
   const Columns down = padded(left), across = padded(right);
-  Values squares = Values::Zero(padded_);
-  for (Index top = 0; top < padded_; top += width) {
-    if (top % kColumnsUnchecked == 0) runtime::checkpoint();
+  const auto add = [&](Index top, Values& sums) {
     subtract_from_panel(&values_[start_of(top)], padded_ - top, down.data() + top,
-                        across.data() + top, padded_, down.cols(), &squares[top]);
-  }
+                        across.data() + top, padded_, down.cols(), &sums[top]);
+  };
+  const Values squares = sum_over_panels<Values>(padded_, Values::Zero(padded_), add);
   // To the last bit, so that whole() changes no product.
   mirror_squares();
   return squares.head(size_);
@@ -244,16 +271,15 @@ template <class T>
 Dense Triangle<T>::inner_products(Span<Triangle> left, Span<Triangle> right) {
   const bool is_symmetric = left.begin() == right.begin() && left.size == right.size;
   const Index padded = left[0].padded_;
-  Dense products = Dense::Zero(left.size, right.size);
-  for (Index top = 0; top < padded; top += width) {
-    if (top % kColumnsUnchecked == 0) runtime::checkpoint();
+  const auto add = [&](Index top, Dense& sums) {
     for (Index k = 0; k < right.size; ++k) {
       for (Index j = is_symmetric ? k : 0; j < left.size; ++j) {
-        products(j, k) += panel_inner_product(left[j].from_diagonal(top),
-                                              right[k].from_diagonal(top), padded - top);
+        sums(j, k) += panel_inner_product(left[j].from_diagonal(top), right[k].from_diagonal(top),
+                                          padded - top);
       }
     }
-  }
+  };
+  Dense products = sum_over_panels<Dense>(padded, Dense::Zero(left.size, right.size), add);
   if (is_symmetric) mirror_lower(products);
   return products;
 }

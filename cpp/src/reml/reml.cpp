@@ -117,9 +117,9 @@ RemlFit reml(VectorView y, const std::vector<MatrixView>& kernels, MatrixView co
   const Vector outcome = linalg::to_vector(y);
   const Vector residuals = residuals_of(outcome, design.basis);
   kernels::require_whole_kernels(y.size, static_cast<double>(kernels.size()));
-  for (std::size_t j = 0; j < kernels.size(); ++j) {
-    check_kernel_matrix(kernels[j], y.size, kernel_name(j));
-  }
+  runtime::parallel_columns(y.size * y.size / 4, static_cast<Index>(kernels.size()), [&](Index j) {
+    check_kernel_matrix(kernels.data()[j], y.size, kernel_name(static_cast<std::size_t>(j)));
+  });
 
   const auto model = model_of(kernels, design.basis);
   mixed::RemlSolver solver(*model, residuals, model->components(), options);
