@@ -48,6 +48,7 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kLoneMajority", 0.5, ["methylation, none"]),
     ("kRowsPerGene", 1000, ["linked"]),
     ("kModuleGenes", 2, ["hubs"]),
+    ("kLeastRowsPerGene", 5, ["RTV"]),
     ("kAdequate", -1, ["hubs"]),
     ("kAdequate", 1000, ["30 weak"]),
     ("kMostFactors", 0.5, ["30 weak"]),
@@ -75,23 +76,24 @@ def switched_files() -> dict[str, str]:
     return files | {model: text.replace(f"= {option};", f"= {switch};")}
 
 
-def azt_resistance(folder: Path) -> SelectionData:
+def drug_resistance(folder: Path, kind: str, drug: str) -> SelectionData:
     """A real outcome. A mutation counts as true if the database lists its position."""
-    resistance = pd.read_csv(folder / "hiv/NRTI_resistance.csv.gz", index_col=0)["AZT"].dropna()
-    table = pd.read_csv(folder / "hiv/NRTI_mutations.csv.gz", index_col=0).loc[resistance.index]
+    resistance = pd.read_csv(folder / f"hiv/{kind}_resistance.csv.gz", index_col=0)[drug].dropna()
+    table = pd.read_csv(folder / f"hiv/{kind}_mutations.csv.gz", index_col=0).loc[resistance.index]
     table = table.loc[:, (table.sum() >= 3) & ~table.T.duplicated(keep=False)].astype(float)
-    listed = pd.read_csv(folder / "hiv/tsm_later_list.csv").query("drug_class == 'NRTI'")
+    listed = pd.read_csv(folder / "hiv/tsm_later_list.csv").query(f"drug_class == '{kind}'")
     known = table.columns.str.extract(r"(\d+)")[0].astype(int).isin(listed["position"])
     return SelectionData(table, np.log(resistance), None, known.set_axis(table.columns) * 1.0)
 
 
 def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selector, int]]:
-    """Each with its runs. Where no gene is true, the FDR needs more."""
+    """Each with its runs. A real outcome needs fewer, and one without true genes more."""
     folder, runs, default = arguments.data, arguments.runs, selector(arguments.jobs)
     table, network = real_matrix(folder, "breast")
     breast = table.iloc[260:, 3::6].copy(), network[3::6][:, 3::6]
     probes = pd.read_csv(folder / "multiomics/tcga_brca_chr17/methylation.csv.gz", index_col=0)
-    probes, azt = probes.fillna(probes.mean()).iloc[250:], azt_resistance(folder)
+    probes = probes.fillna(probes.mean()).iloc[250:]
+    azt, rtv = drug_resistance(folder, "NRTI", "AZT"), drug_resistance(folder, "PI", "RTV")
 
     def planted(*matrix: object, **effects: object) -> Simulator:
         return lambda random: plant_effects(*matrix, **effects, rng=random)
@@ -125,7 +127,8 @@ def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selecto
         "hubs": (hubs, default, runs),
         "hubs, rewired": (hubs, with_fault(default, rewired), runs),
         "linked": (linked, default, runs),
-        "AZT": (lambda _: azt, default, runs),
+        "AZT": (lambda _: azt, default, runs // 3),
+        "RTV": (lambda _: rtv, default, runs // 3),
         "methylation, none": (planted(probes, genes=0), default, 5 * runs),
         "markers, none": (rare, markers, 5 * runs),
     }

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import omicsieve as osv
 from omicsieve.simulate import selection as designs
@@ -9,15 +10,20 @@ from omicsieve.simulate import selection as designs
 pytestmark = pytest.mark.slow
 
 
+def upper_bound(false):
+    """On the FDR: two standard errors above its estimate."""
+    return np.mean(false) + 2 * np.std(false) / np.sqrt(len(false))
+
+
 def rates(simulator, runs, **options):
-    """An upper bound on the FDR, two standard errors above its estimate, and the power."""
+    """That bound, and the power."""
     false, found = [], []
     for run in range(runs):
         study = simulator(np.random.default_rng([11, run]))
         result = osv.select(study.X, study.y, study.network, rng=run, n_jobs=1, **options)
         false.append(designs.false_discovery_proportion(result.selected, study.truth))
         found.append(designs.power(result.selected, study.truth))
-    return np.mean(false) + 2 * np.std(false) / np.sqrt(runs), np.mean(found)
+    return upper_bound(false), np.mean(found)
 
 
 def correlated_genes(random, genes):
@@ -30,6 +36,13 @@ def test_the_default_holds_the_fdr(genes, runs):
     fdr, power = rates(lambda random: correlated_genes(random, genes), runs)
     assert fdr <= 0.1
     assert power >= 0.8 * (genes > 0)
+
+
+@pytest.mark.parametrize("runs", [60, 100, 150])
+def test_a_true_fdr_of_18_percent_almost_never_passes(runs):
+    """Even if each run's selection is all false or all true, which varies the most."""
+    passing = [k for k in range(runs) if upper_bound(np.arange(runs) < k) <= 0.1]
+    assert 0 < stats.binom.pmf(passing, runs, 0.18).sum() < 0.001
 
 
 def test_the_same_check_fails_a_rule_without_control():

@@ -13,6 +13,9 @@ namespace omicsieve::knockoffs {
 constexpr Index kRowsPerGene = 10;
 /// But even a small study may have blocks of so many genes, which hold a typical module.
 constexpr Index kModuleGenes = 20;
+/// With fewer rows for each gene, a block would be nearly singular. With so many for all genes,
+/// they form one block and need no factors.
+constexpr Index kLeastRowsPerGene = 2;
 /// Blocks need no factors if their diagnostic is below this.
 constexpr double kAdequate = 0.1;
 /// As a share of the rank. Each factor hands the knockoffs a little of their own gene.

@@ -87,7 +87,8 @@ Tree best_tree(const Dense& sample) {
 Dense shrink_to_tree(Dense sample, Index rows) {
   const auto size = static_cast<double>(sample.rows());
   Dense root = sample;
-  if (size < 3 || 2 * sample.rows() > rows || !linalg::cholesky(root)) return sample;
+  if (size < 3 || kLeastRowsPerGene * sample.rows() > rows || !linalg::cholesky(root))
+    return sample;
   const Tree tree = best_tree(sample);
   const double expected = (size - 1) * (size - 2) / 2;
   const double deviance = (static_cast<double>(rows) - size / 3) *
@@ -111,8 +112,8 @@ Index count_factors(const linalg::Vector& variances, Index rows, Index genes) {
 }  // namespace
 
 Index block_limit(Index rows) {
-  // With over half as many genes as rows, a block would be nearly singular.
-  const Index genes = std::min(rows / 2, std::max(kModuleGenes, rows / kRowsPerGene));
+  const Index genes =
+      std::min(rows / kLeastRowsPerGene, std::max(kModuleGenes, rows / kRowsPerGene));
   return std::clamp<Index>(genes, 2, kLargestBlock);
 }
 

@@ -95,6 +95,10 @@ void Model::fit_factors_and_blocks() {
     if (diagnostic_.mean() < kAdequate) return;
     diagnostic_.resize(0);
   }
+  if (kLeastRowsPerGene * genes() <= coordinates.rows() && genes() <= kLargestBlock) {
+    blocks = estimate_blocks(coordinates, Labels(genes(), 0));
+    return;
+  }
   Factors found = find_factors(coordinates);
   damping = (kDampedVariance * found.next_variance / found.variances.array()).min(1).sqrt();
   factor_rotation_ = Rotation(std::move(found.scores));
