@@ -47,6 +47,21 @@ void scan(osv::MatrixView x, osv::VectorView y, const osv::Control& control) {
   osv::scan(y, {osv::layer_of_columns(x), osv::layer_of_columns(x)}, {}, {}, control);
 }
 
+// So many pairs go through the product screen, whose arithmetic differs between processors.
+void test_a_screened_scan_finds_a_product() {
+  const osv::Matrix left = normal(101, 500), right = normal(101, 600);
+  std::vector<double> y = normal(101, 1).values;
+  for (osv::Index i = 0; i < left.rows; ++i) y.data()[i] += 1.5 * left(i, 77) * right(i, 345);
+  osv::ScanOptions options;
+  options.test = osv::ScanTest::composite;
+  options.top = 2;
+  options.sample = options.details = 0;
+  const osv::TupleTests best =
+      osv::scan(y, {osv::layer_of_columns(left), osv::layer_of_columns(right)}, {}, options)
+          .hits.best;
+  CHECK(best.tuples.size() >= 2 && best.tuples[0] == 77 && best.tuples[1] == 345);
+}
+
 }  // namespace
 
 int main() {
@@ -82,5 +97,6 @@ int main() {
     analysis(x, y, control);
     CHECK(finished);
   }
+  test_a_screened_scan_finds_a_product();
   return failures != 0;
 }
