@@ -50,6 +50,39 @@ def test_the_training_cohort_is_on_its_own_scale():
     assert not any("scale" in note for note in osv.signature(X, y).predict(X).attrs["notes"])
 
 
+@pytest.mark.parametrize("family", ["binary", "survival"])
+def test_training_samples_are_measured_by_their_held_out_predictions(family):
+    model, (X, y) = trained(family), cohort(250, family, 0)
+    found = model.validate(X.round(3), y)
+    np.testing.assert_allclose(found.iloc[0], model.performance.iloc[0])
+    assert not found.attrs["is_new"]
+    assert found.attrs["notes"][-1].startswith("This is no new cohort")
+
+
+def test_training_samples_are_left_out_of_a_new_cohort_whatever_their_ids():
+    model, (old, old_y), (X, y) = (
+        trained("binary"),
+        cohort(250, "binary", 0),
+        cohort(60, "binary", 1),
+    )
+    both = np.vstack([X, old[:100]]), np.r_[y, old_y[:100]]
+    found = model.validate(*both)
+    np.testing.assert_allclose(found, model.validate(X, y))
+    assert found.attrs["notes"][-1].startswith("Left out 100 samples")
+    namesakes = model.validate(X.set_axis(old.index[:60]), y.set_axis(old.index[:60]))
+    assert len(namesakes.attrs["predictions"]["outcome"]) == 60
+    with pytest.raises(ValueError, match=r"one outcome.*Left out 100"):
+        model.validate(both[0], np.r_[np.ones(60), old_y[:100]])
+
+
+def test_strangers_with_equal_calls_are_not_training_samples():
+    X, y = cohort(200, "binary", 0)
+    calls = (X > 9).astype(int)
+    model = osv.signature(calls, y)
+    assert not model.validate(calls, y).attrs["is_new"]
+    assert model.validate(calls.add_prefix("b", axis=0), y.add_prefix("b")).attrs["is_new"]
+
+
 def test_calls_are_on_one_scale_however_their_frequencies_change():
     X, y = cohort(200, "binary", 0)
     model = osv.signature((X > 9).astype(int), y)
@@ -113,5 +146,5 @@ def test_a_signature_without_genes_predicts_the_mean():
     model = osv.signature(X, y)
     assert model.genes == []
     np.testing.assert_allclose(model.predict(rescaled(X)), y.mean())
-    assert model.validate(X, y).iloc[0, 0] == pytest.approx(0)
+    assert model.validate(X + 1, y).iloc[0, 0] == pytest.approx(0)
     assert "no evidence" in model.summary()

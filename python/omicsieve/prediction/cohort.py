@@ -11,17 +11,19 @@ from omicsieve.prediction.constants import (
     LEAST_COHORT,
     LEAST_RECOVERED,
     LEAST_VALUES,
+    SAME_SAMPLE,
+    TELLING_GENES,
     WELL_RECOVERED,
 )
 from omicsieve.prediction.panel import Panel
 from omicsieve.prediction.platform import (
     check_shape,
+    equal_in_training,
     is_shifted,
     is_stretched,
-    seen_in_training,
     shares_codes,
 )
-from omicsieve.selection.inputs import Floats, Mask
+from omicsieve.selection.inputs import Floats, Mask, Positions
 
 _ON_ANOTHER_SCALE = "The new cohort is on another scale than the training cohort"
 
@@ -59,11 +61,31 @@ class _Reduced:
             self.notes = [f"{described}. With other genes standing in, {kept} remains."]
 
 
+def _holds_codes(panel: Panel, values: Floats) -> bool:
+    return shares_codes(*(panel.means + panel.scales * table for table in (values, panel.values)))
+
+
+def training_rows(panel: Panel, genes: Floats, namesakes: Positions) -> Positions:
+    """For each sample, the training sample that it is, or -1.
+
+    Cohorts may reuse ids, so the values must agree. Strangers may agree in calls or in a few genes,
+    and there the id must agree too: ``namesakes`` has the training sample with each id, or -1.
+    """
+    values = (genes - panel.means) / panel.scales
+    known = (~np.isnan(values)).sum(axis=1)
+    differences = np.nansum((values - panel.values[namesakes]) ** 2, axis=1)
+    rows = np.where(differences < SAME_SAMPLE * known, namesakes, -1)
+    if not _holds_codes(panel, values):
+        telling = (rows < 0) & (known >= TELLING_GENES)
+        rows[telling] = equal_in_training(values[telling], panel.values)
+    return rows
+
+
 def _looks_rescaled(panel: Panel, reduced: _Reduced, values: Floats) -> bool:
-    if shares_codes(*(panel.means + panel.scales * table for table in (values, panel.values))):
+    if _holds_codes(panel, values):
         return False
     # Training samples fit the training scatter too well to be compared with new ones.
-    seen = seen_in_training(values, panel.values)
+    seen = equal_in_training(values, panel.values) >= 0
     if seen.mean() >= 0.5:
         return False
     along_outcome = (panel.outcome - panel.outcome.mean()) @ panel.values[:, reduced.present]

@@ -34,6 +34,7 @@ LEAST_VALUES = LEAST_COHORT // 2  # A gene with fewer values there counts as abs
 LEAST_RECOVERED = 0.1  # Of the score's variance. Below it the cohort is refused,
 WELL_RECOVERED = 0.7  # and below this a warning says that predictions are weaker.
 SAME_SAMPLE = 1e-3  # A mean squared difference of standardized genes that rounding may cause.
+TELLING_GENES = 20  # Two patients never agree in so many measurements, whatever their ids.
 MOST_CODES = 10  # Distinct values of calls, such as mutations, genotypes or copy numbers.
 DISTANCE_MARGIN = 1.5  # The panel was chosen on the training samples, which thus lie too close.
 CHANCE_EXPONENT = 7  # A chi-square passes its bound with probability exp(-7), one in a thousand.

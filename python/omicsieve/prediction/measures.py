@@ -36,6 +36,14 @@ def as_prediction(predictor: Floats, family: str) -> Floats:
     return probability(predictor) if family == "binary" else predictor
 
 
+def as_predictor(prediction: Floats, family: str) -> Floats:
+    """The inverse of ``as_prediction``."""
+    if family != "binary":
+        return prediction
+    chance = prediction.clip(np.finfo(float).tiny, np.nextafter(1, 0))
+    return np.asarray(np.log(chance / (1 - chance)))
+
+
 def prediction_table(study: Study, predictors: Predictors) -> pd.DataFrame:
     """Each sample's outcome beside its prediction."""
     columns = {"outcome": study.y} | ({} if study.event is None else {"event": study.event})

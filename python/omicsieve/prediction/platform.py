@@ -15,7 +15,7 @@ from omicsieve.prediction.constants import (
     UNLOGGED_SKEWNESS,
 )
 from omicsieve.prediction.panel import Scatter
-from omicsieve.selection.inputs import Floats, Mask
+from omicsieve.selection.inputs import Floats, Positions
 
 _BLOCK_SAMPLES = 1024  # whose distances are held at once
 
@@ -26,14 +26,18 @@ def _chance_factor(dimensions: int) -> float:
     return 1 + 2 * float(np.sqrt(share)) + 2 * share
 
 
-def seen_in_training(values: Floats, training: Floats) -> Mask:
-    """Which samples are training samples, judged by their values that are not NaN."""
-    seen, squares = [], training.T**2
+def equal_in_training(values: Floats, training: Floats) -> Positions:
+    """For each sample, a training sample that has all its values that are not NaN, or -1."""
+    found, squares = [], training.T**2
     for block in np.array_split(values, 1 + len(values) // _BLOCK_SAMPLES):
         known, filled = ~np.isnan(block), np.nan_to_num(block)
-        nearest = (known @ squares - 2 * filled @ training.T).min(axis=1) + (filled**2).sum(axis=1)
-        seen.append(nearest < SAME_SAMPLE * known.sum(axis=1))
-    return np.concatenate(seen)
+        lengths = squares.sum(axis=0) if known.all() else known @ squares
+        distances = lengths - 2 * filled @ training.T
+        least = distances.min(axis=1) + (filled**2).sum(axis=1)
+        found.append(
+            np.where(least < SAME_SAMPLE * known.sum(axis=1), distances.argmin(axis=1), -1)
+        )
+    return np.concatenate(found)
 
 
 def shares_codes(values: Floats, training: Floats) -> bool:

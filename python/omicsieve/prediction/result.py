@@ -10,14 +10,21 @@ import numpy as np
 import pandas as pd
 
 from omicsieve.arguments import one_of
+from omicsieve.identifiers import id_text
 from omicsieve.io.containers import Matrix
-from omicsieve.messages import count
-from omicsieve.prediction.cohort import score_cohort
+from omicsieve.messages import count, examples
+from omicsieve.prediction.cohort import score_cohort, training_rows
 from omicsieve.prediction.fit import Baseline, among
 from omicsieve.prediction.inputs import Inputs
-from omicsieve.prediction.measures import Predictors, as_prediction, measure, prediction_table
+from omicsieve.prediction.measures import (
+    Predictors,
+    as_prediction,
+    as_predictor,
+    measure,
+    prediction_table,
+)
 from omicsieve.prediction.panel import Panel
-from omicsieve.selection.inputs import Floats
+from omicsieve.selection.inputs import Floats, Positions
 from omicsieve.study.algebra import one_blas_thread
 from omicsieve.study.alignment import MIN_SAMPLES, align
 
@@ -141,6 +148,9 @@ class Signature:
     ) -> pd.DataFrame:
         """The measures of ``performance`` on another cohort, whose outcome no prediction sees.
 
+        Training samples are left out. If the cohort has hardly any others, they are measured by
+        the predictions of the fits that did not see them.
+
         Args:
             X: As for ``predict``.
             y: The cohort's outcome.
@@ -152,7 +162,8 @@ class Signature:
 
         Returns:
             A table like ``performance``. Its ``attrs`` hold ``notes`` on what was done to the
-            inputs, and ``predictions``, the columns of ``held_out`` as lists.
+            inputs, ``predictions``, the columns of ``held_out`` as lists, and ``is_new``, whether
+            those are of new samples.
         """
         genes, full, alone = self._predictors(X, covariates, platform, outcome_mean)
         table = genes.values if genes.samples is None else pd.DataFrame(genes.values, genes.samples)
@@ -160,17 +171,50 @@ class Signature:
         study = align(
             y, {"the new cohort": table}, family=self.family, case=case, subjects=subjects
         )
-        rows = study.rows["the new cohort"]
-        predicted = np.flatnonzero(~np.isnan(full[rows]))
-        if len(predicted) < MIN_SAMPLES:
-            raise ValueError(f"too few samples have a prediction. {' '.join(genes.notes)}")
-        study = replace(among(study, predicted), covariate_names=self.inputs.covariate_names)
-        rows = rows[predicted]
-        predictors = Predictors(full[rows], alone[rows], np.full(len(rows), study.y.mean()))
-        measures = measure(study, predictors)
-        measures.attrs["notes"] = study.notes + genes.notes
-        measures.attrs["predictions"] = prediction_table(study, predictors).to_dict("list")
+        rows, notes = study.rows["the new cohort"], study.notes + genes.notes
+        sources, has_prediction = self._training_rows(genes)[rows], ~np.isnan(full[rows])
+        new, seen = np.flatnonzero(has_prediction & (sources < 0)), np.flatnonzero(sources >= 0)
+        is_new = len(new) >= MIN_SAMPLES or len(seen) < MIN_SAMPLES
+        if len(seen):
+            which = f"{count(len(seen), 'sample')} that trained the signature"
+            notes.append(
+                f"Left out {which} ({examples(study.samples[seen])})."
+                if is_new
+                else f"This is no new cohort. The measures are of {which}, each predicted by the "
+                "fit that did not see it."
+            )
+        study = among(study, new if is_new else seen)
+        if len(study.y) < MIN_SAMPLES:
+            raise ValueError(f"too few samples have a prediction. {' '.join(notes)}")
+        if not np.ptp(study.y) or (study.event is not None and not study.event.any()):
+            raise ValueError(f"the samples that are left all have one outcome. {' '.join(notes)}")
+        full, alone, folds = (
+            (full[rows[new]], alone[rows[new]], None) if is_new else self._held_out(sources[seen])
+        )
+        study = replace(study, covariate_names=self.inputs.covariate_names)
+        predictors = Predictors(full, alone, np.full(len(full), study.y.mean()))
+        measures = measure(study, predictors, folds)
+        predictions = prediction_table(study, predictors).to_dict("list")
+        measures.attrs = {"notes": notes, "predictions": predictions, "is_new": is_new}
         return measures
+
+    def _training_rows(self, genes: Matrix) -> Positions:
+        rows = {id_text(sample): row for row, sample in enumerate(self.held_out.index)}
+        ids = range(len(genes.values)) if genes.samples is None else genes.samples
+        namesakes = np.array([rows.get(id_text(sample), -1) for sample in ids], np.intp)
+        with one_blas_thread():
+            return training_rows(self.panel, genes.values, namesakes)
+
+    def _held_out(self, rows: Positions) -> tuple[Floats, Floats, Positions]:
+        """These training samples' linear predictors with and without genes, and their folds."""
+        table = self.held_out.iloc[rows]
+        full = as_predictor(table["predicted"].to_numpy(), self.family)
+        alone = table.get("predicted_covariates")
+        return (
+            full,
+            np.zeros(len(rows)) if alone is None else as_predictor(alone.to_numpy(), self.family),
+            table["fold"].to_numpy(),
+        )
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
         """Draw the plot named ``kind``; ``options`` go to the function that draws it."""

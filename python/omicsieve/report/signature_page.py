@@ -125,9 +125,12 @@ def describe_signature(result: Signature, validation: pd.DataFrame | None) -> Fi
     else:
         panels = _panels(result, validation)
         samples = len(validation.attrs["predictions"]["outcome"])
-        measures, where = validation, f"{count(samples, 'sample')} of another cohort"
+        is_new = validation.attrs["is_new"]
+        source = "of another cohort" if is_new else "held out in training"
+        title = "Another cohort" if is_new else "The training samples again"
+        measures, where = validation, f"{count(samples, 'sample')} {source}"
         notes = list(validation.attrs["notes"])
-        sections.insert(0, Section("Another cohort", notes, panels, _measures(validation)))
+        sections.insert(0, Section(title, notes, panels, _measures(validation)))
         lead = f"There, {_figure(result, validation)}. {lead}"
     return Findings(
         title="Signature",
