@@ -46,6 +46,15 @@ def test_a_curved_interaction_loses_little_to_truncation(features):
     assert stats.norm.isf(p[0]) == pytest.approx(stats.norm.isf(p[1]), abs=0.25)
 
 
+def test_a_curved_product_of_three_genes_is_found():
+    rng, p = np.random.default_rng(3), []
+    for _ in range(9):
+        a, b, c = views = rng.normal(size=(3, 200, 1))
+        y = (a * b * stats.zscore(np.abs(c))).ravel() + rng.normal(size=200)
+        p.append(composite_p(y, list(views)))
+    assert np.median(p) < 1e-6
+
+
 def test_genes_with_hundreds_of_snps():
     rng = np.random.default_rng(1)
     blocks = rng.normal(size=(2, 300, 6)) + 0.5 * rng.normal(size=(2, 300, 1))

@@ -84,7 +84,7 @@ def test_factored_kernels_give_the_p_of_whole_ones(method, binary):
     whole = [osv.gram_matrix(view) for view in views]
     expected = osv.kernel_test(y, whole, covariates, kernels="precomputed", method=method).overall_p
     p = osv.kernel_test(y, views, covariates, method=method).overall_p
-    assert p == pytest.approx(expected, rel=1e-4)
+    assert p == pytest.approx(expected, rel=1e-3 if method == "robust" else 1e-4)
 
 
 def test_clean_genes_get_the_classical_kernel():
@@ -198,15 +198,41 @@ def test_power_against_the_classical_test(effects, scenario, least_ratio):
 
 
 @pytest.mark.parametrize("binary", [False, True])
-@pytest.mark.parametrize(("layers", "effect"), [(1, 0.4), (2, 0.4), (2, 1.5)])
-def test_leaving_the_remainder_unsquared_barely_moves_log_p(layers, effect, binary):
+@pytest.mark.parametrize(
+    ("widths", "frequency", "effect"),
+    [
+        ([60], 0.3, 0.8),
+        ([4, 4], 0.3, 0.4),
+        ([4, 4], 0.3, 1.5),
+        ([40], 0.005, 4),
+        ([4, 4], 0.02, 1.5),
+    ],
+)
+def test_an_estimated_square_barely_moves_log_p(widths, frequency, effect, binary):
     # From 1,000 samples these kernels are held as factors, whose moments are exact. Precomputed
     # ones are whole, and take the short cut.
-    rng = np.random.default_rng(layers)
-    views = [rng.binomial(2, 0.3, (1000, 4 if layers > 1 else 12)) for _ in range(layers)]
+    rng = np.random.default_rng(len(widths))
+    views = [rng.binomial(2, frequency, (1000, width)) for width in widths]
     y = effect * views[0][:, 0] + rng.gamma(4, 0.5, 1000)
     y = 1.0 * (y > np.quantile(y, 0.8)) if binary else y
     factored = osv.kernel_test(y, views, kernels="ibs", subjects=False).test("overall")
     whole = [osv.gram_matrix(view, "ibs") for view in views]
     short = osv.kernel_test(y, whole, kernels="precomputed", subjects=False).test("overall")
-    assert short.neg_log10_p == pytest.approx(factored.neg_log10_p, rel=0.005)
+    assert short.neg_log10_p == pytest.approx(factored.neg_log10_p, rel=0.01)
+
+
+def test_many_samples_keep_the_p_value_in_any_order_and_drop_outliers():
+    data = omics_triplet(300, (0.2, 0.1, 0), scenario="both", rng=3)
+    order = np.random.default_rng(0).permutation(300)
+    views = [view[order] for view in data.views]
+    p = osv.kernel_test(data.y[order], views, data.covariates[order]).overall_p
+    assert p < 1e-3
+    assert p == pytest.approx(overall_p(data), rel=1e-3)
+
+
+def test_single_precision_tells_a_gene_from_the_covariate_that_spans_it():
+    rng = np.random.default_rng(5)
+    carriers, y = 1.0 * (rng.random((600, 1)) < 0.3), rng.normal(size=600)
+    assert np.isnan(osv.kernel_test(y, [carriers], carriers).overall_p)
+    nearly = np.r_[1 - carriers[:2], carriers[2:]]
+    assert 1e-3 < osv.kernel_test(y, [nearly], carriers).overall_p <= 1

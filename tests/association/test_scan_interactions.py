@@ -104,6 +104,36 @@ def test_two_genes_that_stand_in_for_a_third_are_no_hit():
     assert sorted(adjusted.genes["gene"]) == [0, 1]
 
 
+def module(factor, count, rng):
+    return factor + 0.7 * rng.normal(size=(len(factor), count))
+
+
+def test_the_curve_of_a_gene_that_was_not_measured_is_no_hit():
+    least = {None: [], "auto": []}
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        table = module(rng.normal(size=(300, 1)), 31, rng)
+        y = table[:, 0] ** 2 + rng.normal(size=300)
+        for background, found in least.items():
+            options = {"tuples": list(combinations(range(8), 2)), "background": background}
+            result = osv.scan(y, [table[:, 1:]], order=2, max_p=1, **options, **QUICK)
+            found.append(result.table["p_bonferroni"].min())
+    assert max(least[None]) < 0.05
+    assert np.median(least["auto"]) > 0.05
+
+
+def test_two_modules_that_interact_do_not_pass_for_an_unknown_cause():
+    rng = np.random.default_rng(6)
+    layers = [module(rng.normal(size=(300, 1)), 5, rng) for _ in range(2)]
+    y = 0.4 * layers[0][:, 0] * layers[1][:, 0] + rng.normal(size=300)
+    alone, adjusted = (
+        osv.scan(y, layers, background=background, **QUICK).table.iloc[0]
+        for background in (None, "auto")
+    )
+    assert (adjusted["gene_1"], adjusted["gene_2"]) == (0, 0)
+    assert adjusted["neg_log10_p"] > max(8, 0.7 * alone["neg_log10_p"])
+
+
 def test_pairs_and_broad_structure_join_the_background():
     rng = np.random.default_rng(3)
     subtype = rng.normal(size=(300, 1))

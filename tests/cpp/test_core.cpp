@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "check.hpp"
+#include "distributions/tails.hpp"
 #include "linalg/dense.hpp"
 #include "linalg/lower_triangle.hpp"
 #include "linalg/spectral.hpp"
@@ -186,9 +187,26 @@ void test_idle_threads_join_inner_loops() {
   }
 }
 
+void test_the_screens_tail_is_a_close_bound() {
+  for (const Index count : {1, 2, 5, 9}) {
+    for (const double rest : {12.0, 100.0, 3000.0}) {
+      distributions::Spectrum spectrum{normal(count + 1, 1).cwiseAbs2(), Vector::Ones(count + 1)};
+      spectrum.values[count] = -spectrum.values.head(count).sum() / rest;
+      spectrum.counts[count] = rest;
+      for (const double share : {0.001, 0.01, 0.1, 0.5, 0.99}) {
+        const double ratio = share * spectrum.values.maxCoeff();
+        const double truth = distributions::log_ratio_tail(spectrum, ratio);
+        const double bound = distributions::least_log_ratio_tail(spectrum, ratio);
+        CHECK(bound <= truth && (truth > -3 || bound > truth - 0.5));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 int main() {
+  test_the_screens_tail_is_a_close_bound();
   test_normals();
   test_parallel_for(1);
   test_parallel_for(2);

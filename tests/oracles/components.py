@@ -260,6 +260,26 @@ def kernel_p(fit, kernel):
     return mixture_tail(law, counts, value)
 
 
+def first_columns(genes):
+    """The eight heaviest products of an eigenvector of each kernel, with their trace shares."""
+    columns, shares = np.ones((len(genes[0].lead), 1)), np.ones(1)
+    for one in genes:
+        values, vectors = (part[..., -8:] for part in linalg.eigh(one.kernel))
+        columns = linalg.khatri_rao(columns.T, vectors.T).T
+        shares = np.outer(shares, values).ravel()
+    columns = columns[:, np.argsort(-shares)[:8]] * np.sqrt(np.sort(shares)[::-1][:8].clip(0))
+    return columns, np.square(columns).mean(axis=0)
+
+
+def single_p(fit, columns, weights):
+    plain, calibrated = np.transpose([scores_of(fit, column) for column in columns.T])
+    p, settled = stats.chi2.sf(plain, 1), set()
+    while (best := np.argmax(weights / p)) not in settled:
+        p[best] = stats.chi2.sf(calibrated[best], 1)
+        settled.add(best)
+    return p
+
+
 def composite_p(y, views):
     """Of the product of all the views. ``y`` is continuous, binary or (time, event)."""
     genes = [gene(view) for view in views]
@@ -268,9 +288,11 @@ def composite_p(y, views):
     fit = NormalFit(y, genes, fixed, groups) if is_normal else LikelihoodFit(y, fixed, groups)
     guard = 0.03 / np.mean(1 / fit.guard_noise) * groups.sum(axis=0)
     guard = fit.guard_noise[:, None] * projection(fit.guard_noise, guard, fixed)[0]
-    lead = guard @ np.prod([one.lead for one in genes], axis=0)
+    columns, shares = first_columns(genes)
+    singles = guard @ np.c_[np.prod([one.lead for one in genes], axis=0), columns]
     kernel = guard @ np.prod([one.kernel for one in genes], axis=0) @ guard.T
-    p = np.array([stats.chi2.sf(scores_of(fit, lead)[1], 1), kernel_p(fit, kernel)])
     first = np.prod([linalg.norm(one.kernel, 2) / linalg.norm(one.kernel) for one in genes])
-    weights = np.array([min(first, 0.5), 1 - min(first, 0.5)])
-    return stats.cauchy.sf(weights @ stats.cauchy.isf(p.clip(max=0.99)))
+    lead = min(first, 0.5)
+    weights = np.r_[lead, (1 - lead) / 2 * shares / max(shares.sum(), 1)]
+    p = np.r_[single_p(fit, singles, weights), kernel_p(fit, kernel)]
+    return stats.cauchy.sf(np.r_[weights, 1 - weights.sum()] @ stats.cauchy.isf(p.clip(max=0.99)))

@@ -166,15 +166,15 @@ PatternAccumulator::PatternAccumulator(linalg::Vector diagonal, linalg::Vector s
                                        linalg::Vector row_norms)
     : diagonal_(std::move(diagonal)),
       spread_(std::move(spread)),
-      row_norms_(std::move(row_norms)) {}
+      row_norms_(std::move(row_norms)),
+      rounded_diagonal_(diagonal_.cast<float>()) {}
 
-void PatternAccumulator::add(Index column, const double* matrix, const double* square) {
-  const double* diagonal = diagonal_.data() + column;
-  const Index length = diagonal_.size() - column;
-  double aaa = 0, daaa = 0, aad = 0, aaaa = 0, ab = 0, dab = 0, aab = 0, bb = 0;
+template <class T>
+void PatternAccumulator::add(Index length, const T* diagonal, const T* matrix, const T* square) {
+  T aaa = 0, daaa = 0, aad = 0, aaaa = 0, ab = 0, dab = 0, aab = 0, bb = 0;
 #pragma omp simd reduction(+ : aaa, daaa, aad, aaaa, ab, dab, aab, bb)
   for (Index i = 0; i < length; ++i) {
-    const double a = matrix[i], b = square[i], d = diagonal[i], aa = a * a;
+    const T a = matrix[i], b = square[i], d = diagonal[i], aa = a * a;
     aaa += aa * a;
     daaa += aa * (a * d);
     aad += aa * d;
@@ -194,6 +194,24 @@ void PatternAccumulator::add(Index column, const double* matrix, const double* s
   dab_ += dab + d * ab - dd * b;
   aab_ += 2 * aab - dd * b;
   bb_ += 2 * bb - b * b;
+}
+
+void PatternAccumulator::add(Index column, const double* matrix, const double* square) {
+  add(diagonal_.size() - column, &diagonal_[column], matrix, square);
+}
+
+void PatternAccumulator::add(Index column, const float* matrix, const float* square) {
+  add(diagonal_.size() - column, &rounded_diagonal_[column], matrix, square);
+}
+
+void PatternAccumulator::correct(Index row, double weight, const linalg::Vector& matrix,
+                                 const linalg::Vector& estimated, const linalg::Vector& square) {
+  const linalg::Vector change = weight * (square - estimated);
+  const double ab = matrix.dot(change);
+  ab_ += ab;
+  dab_ += diagonal_[row] * ab;
+  aab_ += matrix.cwiseAbs2().dot(change);
+  bb_ += (square + estimated).dot(change);
 }
 
 PatternSums PatternAccumulator::sums() const {

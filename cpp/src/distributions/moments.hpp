@@ -43,10 +43,18 @@ class PatternAccumulator {
 
   /// Both columns start at the diagonal.
   void add(Index column, const double* matrix, const double* square);
+  void add(Index column, const float* matrix, const float* square);
+  /// Puts right a whole row of A² that was added as `estimated`, and with it so many like rows.
+  void correct(Index row, double weight, const linalg::Vector& matrix,
+               const linalg::Vector& estimated, const linalg::Vector& square);
   PatternSums sums() const;
 
  private:
+  template <class T>
+  void add(Index length, const T* diagonal, const T* matrix, const T* square);
+
   linalg::Vector diagonal_, spread_, row_norms_;
+  linalg::VectorF rounded_diagonal_;
   // Sums over all entries of products of a = A, b = A² and d, the diagonal of A at either index.
   double aaa_ = 0, daaa_ = 0, daad_ = 0, aaaa_ = 0, ab_ = 0, dab_ = 0, aab_ = 0, bb_ = 0;
 };

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <complex>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -216,15 +215,17 @@ std::optional<double> integrate(const Form& form, double x, const Saddle& saddle
       const Lanes sinh = (rising - rising.inverse()) / 2, cosh = (rising + rising.inverse()) / 2;
       const ComplexLanes s{saddle.point + reach * bend * (cosh - 1), reach * sinh};
       const ComplexLanes log_mgf = form.log_mgf(s);
+      // The contour's direction over s, in units of the saddlepoint.
+      const Lanes along = s.real / saddle.point, up = s.imag / saddle.point;
+      const Lanes inverse = (along.square() + up.square()).inverse();
+      const Lanes real = (bend * sinh * along + cosh * up) * inverse;
+      const Lanes imag = (cosh * along - bend * sinh * up) * inverse;
       for (int k = 0; k < kLanes && !faded; ++k) {
         const double log_size = log_mgf.real[k] - s.real[k] * x - saddle.log_height;
         if (!(log_size < 3)) return std::nullopt;
-        const std::complex<double> term =
-            std::polar(std::exp(log_size), log_mgf.imag[k] - s.imag[k] * x) *
-            std::complex<double>(bend * sinh[k], cosh[k]) /
-            std::complex<double>(s.real[k] / saddle.point, s.imag[k] / saddle.point);
-        sum += term.imag();
-        faded = std::norm(term) < 1e-28;
+        const double size = std::exp(log_size), phase = log_mgf.imag[k] - s.imag[k] * x;
+        sum += size * (std::sin(phase) * real[k] + std::cos(phase) * imag[k]);
+        faded = size * size * (real[k] * real[k] + imag[k] * imag[k]) < 1e-28;
       }
     }
     const double previous = std::exchange(estimate, sum * step);
@@ -281,6 +282,19 @@ double log_ratio_tail(const Spectrum& spectrum, double ratio) {
   return log_tail({spectrum.values.array() - bound, spectrum.counts}, 0);
 }
 
+double least_log_ratio_tail(const Spectrum& spectrum, double ratio) {
+  const double size = spectrum.values.cwiseAbs().maxCoeff();
+  if (size == 0) return 0;
+  const double bound = std::min(ratio, spectrum.values.maxCoeff()) - kRatioRounding * size;
+  const Eigen::ArrayXd values = spectrum.values.array() - bound;
+  const SpectralForm form(values / values.abs().maxCoeff(), spectrum.counts);
+  // The Gaussian shape of the peak errs most for one degree of freedom, by Stirling's 17%.
+  constexpr double stirling = 0.2;
+  const Saddle saddle = form.mean() < 0 ? find_saddle(form, 0) : Saddle{};
+  if (!saddle.found) return log_ratio_tail(spectrum, ratio);
+  return saddle.log_height + std::log(saddle.width / std::sqrt(2 * kPi)) - stirling;
+}
+
 double log_ratio_tail(const linalg::Tridiagonal& form, double ratio) {
   const double size = std::sqrt(form.diagonal.squaredNorm() + 2 * form.off_diagonal.squaredNorm());
   if (size == 0) return 0;
@@ -289,7 +303,14 @@ double log_ratio_tail(const linalg::Tridiagonal& form, double ratio) {
   return log_form_tail(shifted, 0);
 }
 
+double far_normal_quantile(double log_p) {
+  return std::sqrt(-2 * log_p - std::log(-4 * kPi * log_p));
+}
+
 double log_chi2_tail(double x, double df) {
+  // Beyond this the closed form underflows.
+  constexpr double farthest = 1400;
+  if (df == 1 && x >= 0 && x < farthest) return std::log(std::erfc(std::sqrt(x / 2)));
   return log_tail({linalg::Vector::Ones(1), linalg::Vector::Constant(1, df)}, x);
 }
 

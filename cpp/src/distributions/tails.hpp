@@ -19,7 +19,14 @@ double log_tail(const Spectrum& spectrum, double x);
 double log_ratio_tail(const Spectrum& spectrum, double ratio);
 double log_ratio_tail(const linalg::Tridiagonal& form, double ratio);
 
+/// A lower bound on log_ratio_tail() for screens, at a tenth of its cost. It is within 0.5 of it
+/// for p below 0.05.
+double least_log_ratio_tail(const Spectrum& spectrum, double ratio);
+
 /// log Pr[χ²(df) > x].
 double log_chi2_tail(double x, double df);
+
+/// The z with log Pr[Z > z] = `log_p` far out, where it is just below the true one.
+double far_normal_quantile(double log_p);
 
 }  // namespace omicsieve::distributions

@@ -1,4 +1,5 @@
-// The constants of the robust kernels. See docs/methods/component-tests.md.
+// The constants of the robust kernels, for docs/methods/overall-test.md and component-tests.md.
+// `python -m bench.studies.kernel_ablation` measures what they earn.
 #pragma once
 
 #include "omicsieve/views.hpp"
@@ -26,6 +27,9 @@ constexpr Index kCallLevels = 5;
 
 // Truncating. These bound the error and the cost, and no error rate depends on them.
 
+/// From this many samples an exact factor stands in for a whole kernel, if it has no more columns
+/// than that, and so many samples for each.
+constexpr Index kFactoredFrom = 1000, kSamplesPerFactor = 8;
 /// Pivoted Cholesky stops once it lacks this share of the trace.
 constexpr double kLostTrace = 0.005;
 constexpr Index kMostPivots = 512;

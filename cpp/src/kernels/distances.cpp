@@ -14,19 +14,19 @@ using linalg::Vector;
 
 namespace {
 
-constexpr Index tile_rows = 16;
-constexpr Index tile_cols = 4;
-using Lanes = Eigen::Array<double, tile_rows, 1>;
+constexpr Index kTileRows = 16;
+constexpr Index kTileColumns = 4;
+using Lanes = Eigen::Array<double, kTileRows, 1>;
 
-// Each run of tile_rows samples becomes one column, feature after feature, padded with zeros.
+// Each run of kTileRows samples becomes one column, feature after feature, padded with zeros.
 Dense pack(linalg::ConstDenseRef features) {
-  const Index panels = (features.rows() + tile_rows - 1) / tile_rows;
-  Dense packed = Dense::Zero(tile_rows * features.cols(), panels);
+  const Index panels = (features.rows() + kTileRows - 1) / kTileRows;
+  Dense packed = Dense::Zero(kTileRows * features.cols(), panels);
   for (Index k = 0; k < features.cols(); ++k) {
     for (Index panel = 0; panel < panels; ++panel) {
-      const Index count = std::min(tile_rows, features.rows() - panel * tile_rows);
-      packed.col(panel).segment(k * tile_rows, count) =
-          features.col(k).segment(panel * tile_rows, count);
+      const Index count = std::min(kTileRows, features.rows() - panel * kTileRows);
+      packed.col(panel).segment(k * kTileRows, count) =
+          features.col(k).segment(panel * kTileRows, count);
     }
   }
   return packed;
@@ -35,15 +35,15 @@ Dense pack(linalg::ConstDenseRef features) {
 template <Metric metric>
 void fill_panel(const Dense& packed, Index col_panel, Dense& distances) {
   const Index samples = distances.rows();
-  for (Index row = col_panel * tile_rows; row < samples; row += tile_rows) {
-    const Index rows = std::min(tile_rows, samples - row);
-    const double* left = packed.col(row / tile_rows).data();
-    for (Index offset = 0; offset < tile_rows; offset += tile_cols) {
+  for (Index row = col_panel * kTileRows; row < samples; row += kTileRows) {
+    const Index rows = std::min(kTileRows, samples - row);
+    const double* left = packed.col(row / kTileRows).data();
+    for (Index offset = 0; offset < kTileRows; offset += kTileColumns) {
       const double* right = packed.col(col_panel).data() + offset;
-      Lanes sums[tile_cols] = {Lanes::Zero(), Lanes::Zero(), Lanes::Zero(), Lanes::Zero()};
-      for (Index k = 0; k < packed.rows(); k += tile_rows) {
+      Lanes sums[kTileColumns] = {Lanes::Zero(), Lanes::Zero(), Lanes::Zero(), Lanes::Zero()};
+      for (Index k = 0; k < packed.rows(); k += kTileRows) {
         const Lanes values = Eigen::Map<const Lanes>(left + k);
-        for (Index j = 0; j < tile_cols; ++j) {
+        for (Index j = 0; j < kTileColumns; ++j) {
           if constexpr (metric == Metric::manhattan) {
             sums[j] += (values - right[k + j]).abs();
           } else {
@@ -51,8 +51,8 @@ void fill_panel(const Dense& packed, Index col_panel, Dense& distances) {
           }
         }
       }
-      const Index col = col_panel * tile_rows + offset;
-      for (Index j = 0; j < std::min(tile_cols, samples - col); ++j) {
+      const Index col = col_panel * kTileRows + offset;
+      for (Index j = 0; j < std::min(kTileColumns, samples - col); ++j) {
         distances.col(col + j).segment(row, rows) = sums[j].head(rows);
       }
     }
@@ -60,12 +60,12 @@ void fill_panel(const Dense& packed, Index col_panel, Dense& distances) {
 }
 
 // Rises with the distance, in steps of about 5%.
-constexpr std::size_t bins = 4096;
+constexpr std::size_t kBins = 4096;
 std::uint32_t bin_of(double distance) {
   const auto single = static_cast<float>(std::min(distance, 1e38));
   std::uint32_t bits;
   std::memcpy(&bits, &single, sizeof bits);
-  return (bits >> 19) % bins;
+  return (bits >> 19) % kBins;
 }
 
 }  // namespace
@@ -107,7 +107,7 @@ double median_distance(Index samples, const std::function<const double*(Index)>&
       for (Index i = 0; i < samples - j - 1; ++i) visit(distances[i]);
     }
   };
-  std::vector<Index> counts(bins);
+  std::vector<Index> counts(kBins);
   each_distance([&](double distance) { counts[bin_of(distance)] += distance > 0; });
   Index total = 0;
   for (const Index count : counts) total += count;

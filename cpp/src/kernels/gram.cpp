@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "kernels/constants.hpp"
 #include "linalg/dense.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
@@ -13,17 +14,49 @@ namespace omicsieve::kernels {
 using linalg::Dense;
 using linalg::Vector;
 
+namespace {
+
+template <class T>
+const linalg::Triangle<T>& fill(linalg::Triangle<T>& triangle, const Dense& matrix) {
+  triangle = linalg::Triangle<T>(matrix.rows());
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    auto column = triangle.column(j);
+    column = matrix.col(j).tail(column.size()).template cast<T>();
+  }
+  return triangle;
+}
+
+}  // namespace
+
+Gram Gram::rounded() const {
+  Gram copy;
+  fill(copy.rounded_, values_);
+  copy.rounded_diagonal_ = values_.diagonal().cast<float>();
+  return copy;
+}
+
+const linalg::LowerTriangleF& Gram::triangle(linalg::LowerTriangleF& made) const {
+  if (rounded_.size() > 0) return rounded_;
+  return factored_ ? fill(made, matrix()) : fill(made, values_);
+}
+
+const linalg::LowerTriangle& Gram::triangle(linalg::LowerTriangle& made) const {
+  return factored_ || rounded_.size() > 0 ? fill(made, matrix()) : fill(made, values_);
+}
+
 Dense Gram::matrix() const& {
+  if (rounded_.size() > 0) return rounded_.whole().cast<double>();
   if (!factored_) return values_;
   require_whole_kernels(size(), 1);
   return linalg::gram(values_, linalg::Op::none);
 }
 
-Dense Gram::matrix() && { return factored_ ? matrix() : std::move(values_); }
+Dense Gram::matrix() && { return factored_ || rounded_.size() > 0 ? matrix() : std::move(values_); }
 
 Vector Gram::diagonal() const {
   if (factored_) return values_.rowwise().squaredNorm();
-  return values_.diagonal();
+  if (rounded_.size() == 0) return values_.diagonal();
+  return rounded_diagonal_.cast<double>();
 }
 
 Vector Gram::times(linalg::ConstVectorRef vector) const {
@@ -82,9 +115,7 @@ Gram hadamard(const Gram& left, const Gram& right) {
 }
 
 Index useful_rank(Index samples) {
-  constexpr Index fewest_samples = 1000;
-  constexpr Index widest = 1000;
-  return samples < fewest_samples ? 0 : std::min(samples / 8, widest);
+  return samples < kFactoredFrom ? 0 : std::min(samples / kSamplesPerFactor, kFactoredFrom);
 }
 
 void require_whole_kernels(Index samples, double count) {

@@ -1,12 +1,13 @@
 // A kernel matrix between samples, held whole or as a factor.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "linalg/types.hpp"
+#include "linalg/lower_triangle.hpp"
 #include "omicsieve/kernels.hpp"
 
 namespace omicsieve::kernels {
@@ -18,13 +19,23 @@ class Gram {
   static Gram whole(linalg::Dense matrix) { return {std::move(matrix), false}; }
   static Gram factored(linalg::Dense factor) { return {std::move(factor), true}; }
 
-  Index size() const { return values_.rows(); }
+  /// A whole matrix as its lower triangle in single precision, in a quarter of the memory. Only
+  /// size(), bytes(), diagonal(), matrix() and the triangles work on the result.
+  Gram rounded() const;
+
+  Index size() const { return std::max(values_.rows(), rounded_.size()); }
+  double bytes() const {
+    return 8.0 * double(values_.size()) + 4.0 * double(rounded_.values().size());
+  }
   bool is_factored() const { return factored_; }
   /// K or F.
   const linalg::Dense& values() const { return values_; }
 
   linalg::Dense matrix() const&;
   linalg::Dense matrix() &&;
+  /// K's lower triangle: the one that it holds, or else `made`, which is filled.
+  const linalg::LowerTriangleF& triangle(linalg::LowerTriangleF& made) const;
+  const linalg::LowerTriangle& triangle(linalg::LowerTriangle& made) const;
   linalg::Vector diagonal() const;
   linalg::Vector times(linalg::ConstVectorRef vector) const;
   /// The kernel between the listed samples.
@@ -39,6 +50,8 @@ class Gram {
   Gram(linalg::Dense values, bool factored) : values_(std::move(values)), factored_(factored) {}
 
   linalg::Dense values_;
+  linalg::LowerTriangleF rounded_;
+  linalg::VectorF rounded_diagonal_;  ///< Again, where it is quick to read.
   bool factored_ = false;
 };
 

@@ -4,8 +4,6 @@
 #include <cmath>
 
 #include "distributions/tails.hpp"
-#include "linalg/dense.hpp"
-#include "linalg/spectral.hpp"
 #include "scan/composite/projected_score.hpp"
 #include "scan/constants.hpp"
 #include "scan/forward_selection.hpp"
@@ -14,39 +12,19 @@
 namespace omicsieve::scanning {
 
 using linalg::Dense;
-using linalg::Op;
 
 namespace {
 
-// The principal components of a layer's leads that stand above those of independent genes.
-Dense broad_structure(Scan& scan, int layer) {
-  std::vector<GeneId> genes = scan.testable_genes(layer);
-  std::sort(genes.begin(), genes.end());
-  const Index samples = scan.source.samples(),
-              count = std::min(Index(genes.size()), kStructureGenes);
-  if (count < 2) return Dense(samples, 0);
-  std::vector<Term> leads;
-  for (Index k = 0; k < count; ++k) {
-    leads.push_back(scan.directions.lead_term(Tuple(genes[k * Index(genes.size()) / count])));
-  }
-  const Dense values = term_columns(leads, samples);
-  // The edge of Marchenko and Pastur's law.
-  const double edge = std::pow(std::sqrt(double(samples)) + std::sqrt(double(count)), 2);
-  const Index most = std::min(kMostComponents, scan.plain.model().units() / kSamplesPerComponent);
-  const bool is_wide = count > samples;
-  const linalg::Eigensystem system = linalg::leading_eigensystem(
-      linalg::gram(values, is_wide ? Op::none : Op::transpose), [&](const linalg::Vector& rising) {
-        return std::min<Index>(most, (rising.array() > edge).count());
-      });
-  if (system.vectors.cols() == 0) return Dense(samples, 0);
-  return is_wide ? system.vectors : linalg::product(values, Op::none, system.vectors, Op::none);
+bool has_background(const Scan& scan) {
+  return scan.design.form == GeneForm::factors &&
+         (scan.options.background || scan.design.search == Search::shortlisted);
 }
 
 // An effect that could fake a hit is at least as significant as that hit, so components that the
 // outcome does not follow at all would only cost degrees of freedom.
 void add_structure(Scan& scan, ForwardSelection& selection, ScanBackground& background) {
   for (int layer = 0; layer < scan.source.layers(); ++layer) {
-    const Dense components = broad_structure(scan, layer);
+    const Dense& components = broad_structure(scan).components[layer];
     if (components.cols() == 0) continue;
     const study::Model& model = selection.tester().model();
     const study::Addition addition = study::score_addition(
@@ -82,8 +60,7 @@ ScanBackground find_background(Scan& scan) {
   ScanBackground background;
   background.components.resize(scan.source.layers());
   background.components_log_p.assign(scan.source.layers(), kMissing);
-  const bool is_used = scan.options.background || scan.design.search == Search::shortlisted;
-  if (scan.design.form != GeneForm::factors || !is_used) return background;
+  if (!has_background(scan)) return background;
 
   ForwardSelection selection(scan, scan.plain);
   const std::vector<Tuple> genes = strongest_genes(scan, scan.source.genes());
@@ -91,10 +68,22 @@ ScanBackground find_background(Scan& scan) {
   // products stand in for curves most easily.
   selection.select(genes, ScanTest::composite, scan.factors, double(genes.size()));
   add_structure(scan, selection, background);
-  if (scan.design.order == 3) add_pairs(scan, selection);
-  background.leads = selection.findings();
+  if (scan.design.order == 3) {
+    selection.allow_for(broad_structure(scan).unknown_causes);
+    add_pairs(scan, selection);
+  }
+  background.leads = selection.adjusted_for();
   background.columns = linalg::to_result(selection.columns());
   return background;
+}
+
+std::optional<Tester> adjusted_tester(Scan& scan, const Dense& columns) {
+  if (!has_background(scan)) return std::nullopt;
+  const study::Model& plain = scan.plain.model();
+  const Dense shared = scan.options.background ? broad_structure(scan).unknown_causes : Dense();
+  if (columns.cols() == 0 && shared.size() == 0) return std::nullopt;
+  return Tester(columns.cols() > 0 ? study::with_columns(plain, columns) : plain,
+                scan.options.method, shared);
 }
 
 }  // namespace omicsieve::scanning

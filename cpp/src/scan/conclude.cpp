@@ -12,11 +12,12 @@ namespace omicsieve::scanning {
 
 namespace {
 
-// Whether a tuple would also pass a product screen that is so much stricter.
+// Whether a tuple would also pass a product screen that is stricter.
 bool passes_with_room(Scan& scan, const Tuple& tuple) {
   Gates gates = scan.design.gates();
   if (gates.product > kWidestGate || !scan.listed.empty()) return true;
-  gates.product /= kPatience;
+  constexpr double stricter = 3;
+  gates.product /= stricter;
   Tile tile;
   for (const GeneId gene : tuple) tile.blocks.push_back({gene});
   const study::Model* cleared = scan.adjusted ? &scan.adjusted->model() : nullptr;

@@ -1,5 +1,5 @@
 // The numbers that shape a scan, in the order of docs/methods/scan.md. Those of the screens can
-// cost hits and time, and never add a hit: `python -m bench.studies.lost_interactions` measures
+// cost hits and time, and change no p-value: `python -m bench.studies.lost_interactions` measures
 // the first, and `python -m bench.speed.interactions` the second.
 #pragma once
 
@@ -30,6 +30,9 @@ constexpr Index kMostComponents = 10;
 /// they leave the tests nearly half of the degrees of freedom.
 constexpr Index kSamplesPerLeadColumn = 4;
 constexpr Index kSamplesPerComponent = 20;
+/// The components whose products stand for unknown causes, and the columns that those are cut to.
+/// Twice as many change no error rate in `python -m bench.studies.scan_level`.
+constexpr Index kStructureColumns = 16, kUnknownColumns = 24;
 
 // The composite screen.
 
@@ -39,8 +42,6 @@ constexpr int kMainDirections = 3;
 /// Product terms of lower priority are left out. It keeps the curvature of one or two continuous
 /// features, and the straight lines of up to five independent ones in each gene.
 constexpr float kLeastPriority = 0.05F;
-/// Residuals are pulled in to this many standard deviations, as the full test pulls them in.
-constexpr double kClip = 2.5;
 /// A lead product's variance is taken as at least this share of what independent genes give it,
 /// so that it has to be computed for few tuples.
 constexpr float kLeastVariance = 0.4F;
@@ -59,7 +60,8 @@ constexpr Index kMoreFullTests = 5;
 constexpr double kLeastProjected = 2e4;
 /// A product screen that would pass a larger share is skipped.
 constexpr double kWidestGate = 0.25;
-/// The shortlist has this many places for each hit that is wanted.
+/// Rough p-values rank a hit within this factor of its place. So every list of them has this many
+/// places for each full test or hit that is wanted, and reaches this many times the cut.
 constexpr double kShortlistRatio = 20;
 /// Full tests go on for at least this many, if they are under a twentieth of the scan, and to this
 /// multiple of the place of the last hit.
@@ -67,6 +69,17 @@ constexpr Index kLeastFullTests = 200;
 constexpr Index kPatience = 3;
 /// Full tests for each tile of each outcome that is drawn from the null model.
 constexpr Index kFullTestsPerDraw = 12;
+
+// The overall screen. `python -m bench.studies.lost_hits` measures what it loses.
+
+/// It holds for cuts below this one, which is just above p = 0.05.
+constexpr double kLoosestLogCut = -2.99;
+/// A tuple is dropped below this share of the bound on its critical value.
+constexpr float kFirstTierMargin = 0.9F;
+/// The second tier pays only below this log p. It takes so many eigenvectors of each gene, and
+/// allows for the products, which can lower the leading eigenvalues a little.
+constexpr double kSecondTierFrom = -25, kSecondTierMargin = 0.95;
+constexpr Index kLeadingRank = 3;
 
 // Limits that keep the time of the lesser steps well below that of the scan.
 

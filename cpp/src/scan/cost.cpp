@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cmath>
 
-#include "linalg/dense.hpp"
 #include "scan/composite/projected_score.hpp"
 #include "scan/constants.hpp"
 #include "scan/scan.hpp"
@@ -19,24 +18,47 @@ double seconds_of(Work work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// In single precision. The first round only warms the caches.
-double seconds_per_multiply_add() {
-  constexpr Index side = 192;
-  const linalg::DenseF factor = linalg::DenseF::Ones(side, side);
-  linalg::DenseF product(side, side);
-  double least = 1;
-  for (int round = 0; round < 3; ++round) {
-    least = std::min(least, seconds_of([&] {
-                       linalg::gemm(factor, linalg::Op::none, factor, linalg::Op::none, product);
-                     }));
+// The first round only warms the caches.
+template <class Work>
+double least_seconds_of(Work work) {
+  return std::min({seconds_of(work), seconds_of(work), seconds_of(work)});
+}
+
+// For one tuple of the overall scan's first tier, with the work of packing its pair shared out.
+double first_tier_seconds(double samples, double thirds) {
+  constexpr Index words = 256, strips = 200;
+  const std::vector<Word> operand(kGroup * words);
+  StripValues products;
+  const double seconds = least_seconds_of([&] {
+    for (Index k = 0; k < strips; ++k)
+      multiply_strip(operand.data(), operand.data(), words, products);
+  });
+  const double multiply_add = seconds / double(strips * kStrip * kGroup * words * kSamplesPerWord);
+  return multiply_add * samples * samples / 2 * (thirds + 3 * kGroup) / thirds;
+}
+
+// For one tuple, from a small tile of these genes whose last side is as long as a real one's.
+double product_screen_seconds(Scan& scan, const std::vector<Tuple>& tuples, Index partners) {
+  const int order = scan.design.order;
+  Tile tile;
+  for (int k = 0; k < order; ++k) {
+    std::vector<GeneId>& block = tile.blocks.emplace_back();
+    const Index length = k == order - 1 ? partners : order == 2 ? 48 : 6;
+    for (Index at = 0; at < length; ++at) block.push_back(tuples[at % tuples.size()][k]);
+    std::sort(block.begin(), block.end(), [&](GeneId left, GeneId right) {
+      return scan.directions[left].breadth() > scan.directions[right].breadth();
+    });
   }
-  return least / (side * side * side);
+  const ProductScreen screen(tile, scan.directions, scan.source.samples());
+  const SampleScores scores = screen.scores_of(scan.plain.model());
+  const auto sweep = [&] { screen.sweep(scores, 1e-9, [](const Tuple&) { return 0.0; }); };
+  return least_seconds_of(sweep) / double(tile.size());
 }
 
 // Seconds for one of each.
 struct Rates {
   double gene = 0, test = 0, projected = 0;
-  double terms = 0;  ///< The mean number in a tuple.
+  std::vector<Tuple> tuples;  ///< Those that were timed.
 };
 
 // Tuples from all over the layers, until a hundredth of a second has gone into each rate.
@@ -63,7 +85,7 @@ Rates time_some(Scan& scan) {
       scan.directions.load({tuple.begin(), tuple.end()});
       const ProjectedScore projected(scan.plain.model(), scan.directions);
       sums.projected += seconds_of([&] { projected.interaction_log_p(tuple); });
-      sums.terms += double(scan.directions.terms(tuple).size());
+      sums.tuples.push_back(tuple);
     }
     if (sums.test < enough) {
       ++tests;
@@ -74,7 +96,7 @@ Rates time_some(Scan& scan) {
     if (!has_factors && round > 0) break;
   }
   if (rounds == 0) return {};
-  return {sums.gene / rounds, sums.test / tests, sums.projected / rounds, sums.terms / rounds};
+  return {sums.gene / rounds, sums.test / tests, sums.projected / rounds, sums.tuples};
 }
 
 }  // namespace
@@ -103,9 +125,12 @@ ScanCost measure_cost(Scan& scan) {
   const Rates rates = time_some(scan);
   const auto samples = double(scan.source.samples()), genes = double(scan.source.genes());
   const double tuples = design.tuples, draws = double(options.permutations);
-  // Neither first tier reaches the rate of a plain product, and a detail is several tests.
-  constexpr double overhead = 1.3, tests_per_detail = 4;
-  const double multiply_add = overhead * seconds_per_multiply_add();
+  // A detail is a fit and several tests.
+  constexpr double tests_per_detail = 4;
+  const auto last_side = [&] {
+    return std::min(scan.source.genes_in(scan.source.layers() - 1),
+                    design.edge(design.search, design.order, scan.store()));
+  };
 
   double fixed = genes * (rates.gene + (design.form == GeneForm::factors ? 0 : rates.test));
   double tests = design.search == Search::marginal ? 0 : std::min(tuples, double(options.sample));
@@ -113,13 +138,16 @@ ScanCost measure_cost(Scan& scan) {
   if (design.search == Search::in_full) {
     tests += tuples;
   } else if (design.search == Search::bounded) {
-    fixed += (1 + draws) * tuples * multiply_add * samples * samples / 2;
+    fixed += (1 + draws) * tuples * first_tier_seconds(samples, double(last_side()));
     // A hit comes with near misses, and with the hits that it pushes out of `top`.
     tests_per_hit = 2;
   } else if (design.search == Search::shortlisted) {
     const double projected = std::min(1.0, design.gates().product);
-    fixed += (1 + draws) * tuples * (multiply_add * samples * rates.terms / kSamplesPerWord) +
-             tuples * projected * rates.projected;
+    const bool is_screened = scan.listed.empty() && !rates.tuples.empty();
+    const double screened =
+        is_screened ? product_screen_seconds(scan, rates.tuples, std::min<Index>(last_side(), 256))
+                    : rates.projected;
+    fixed += tuples * ((1 + draws) * screened + projected * rates.projected);
     tests += double(least_full_tests(scan.plain.model(), tuples));
     tests_per_hit = kPatience;
   }

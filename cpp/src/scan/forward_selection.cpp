@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "linalg/columns.hpp"
 #include "linalg/dense.hpp"
 #include "runtime/parallel.hpp"
 #include "scan/composite/projected_score.hpp"
@@ -11,15 +12,11 @@
 
 namespace omicsieve::scanning {
 
+using linalg::append_columns;
 using linalg::Dense;
 using linalg::Vector;
 
 namespace {
-
-void append_columns(Dense& matrix, linalg::ConstDenseRef columns) {
-  matrix.conservativeResize(columns.rows(), matrix.cols() + columns.cols());
-  matrix.rightCols(columns.cols()) = columns;
-}
 
 // Orthogonal matching pursuit: the best column, then each that is still supported.
 void pursue(const Dense& columns, const study::Model& model, std::set<Index>& chosen) {
@@ -144,12 +141,17 @@ void ForwardSelection::select(std::vector<Tuple> candidates, ScanTest test, Gene
       }
     }
     if (!best) return;
-    scan_.append(best->tuple, findings_.tuples);
-    findings_.log_p.push_back(best->log_p);
-    findings_.tests.push_back(tests);
+    const auto append_to = [&](Findings& findings) {
+      scan_.append(best->tuple, findings.tuples);
+      findings.log_p.push_back(best->log_p);
+      findings.tests.push_back(tests);
+    };
+    append_to(findings_);
     const Dense columns = supported_columns(best->tuple);
+    if (!add_columns(columns)) return;
+    append_to(adjusted_for_);
     room -= columns.cols();
-    if (!add_columns(columns) || room <= 0) return;
+    if (room <= 0) return;
     remove([&](const Tuple& tuple) { return spent.count(tuple) > 0; });
   }
 }

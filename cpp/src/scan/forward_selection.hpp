@@ -21,21 +21,28 @@ class ForwardSelection {
               const Check& check = {});
   /// Returns whether the model had room for them.
   bool add_columns(const linalg::Dense& columns);
+  /// From here on, tests of interactions have this random effect.
+  void allow_for(const linalg::Dense& shared) {
+    current_ = Tester(current_.model(), current_.null().method, shared);
+  }
 
   const Tester& tester() const { return current_; }
   const Findings& findings() const { return findings_; }
+  /// Without those that the model had no room for.
+  const Findings& adjusted_for() const { return adjusted_for_; }
   /// All that were added.
   const linalg::Dense& columns() const { return columns_; }
 
  private:
-  /// By the projected score, but the first candidate stays the first.
+  /// By the projected score. The first candidate stays the first, so that a hit which the full test
+  /// put first is not lost to the rough one.
   std::vector<Hit> rank(const std::vector<Tuple>& candidates, ScanTest test) const;
   /// Those of a tuple's terms that the outcome supports.
   linalg::Dense supported_columns(const Tuple& tuple) const;
 
   Scan& scan_;
   Tester current_;
-  Findings findings_;
+  Findings findings_, adjusted_for_;
   linalg::Dense columns_;
 };
 

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "association/overall/quadratic_form.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
 #include "scan/constants.hpp"
@@ -17,15 +18,14 @@ using runtime::require;
 
 namespace {
 
-// An entry of a kernel takes 8 bytes, and its copies in the first tier up to 4 more.
-constexpr double kEntryBytes = 12;
+// With the copies that the screens make.
+constexpr double kCopies = 1.5;
 
 double bytes_of(const StoredGene& gene) {
   const kernels::GeneFactors& factors = gene.factors;
-  return kEntryBytes *
-         double(gene.kernel.gram.values().size() + gene.kernel.linear.values().size() +
-                factors.lead.size() + factors.kernel.size() + factors.lines.size() +
-                factors.steps.size() + gene.features.size());
+  const Index entries = factors.lead.size() + factors.kernel.size() + factors.lines.size() +
+                        factors.steps.size() + gene.features.size();
+  return kCopies * (gene.kernel.gram.bytes() + sizeof(double) * double(entries));
 }
 
 }  // namespace
@@ -61,10 +61,16 @@ Gene GeneSource::read(GeneId id) const {
 GeneStore::GeneStore(const GeneSource& source, GeneForm form, Method method)
     : source_(source), form_(form), method_(method), stored_(source.genes()) {}
 
+bool GeneStore::rounds_kernels() const {
+  return form_ != GeneForm::factors && association::takes_rounded(method_, source_.samples());
+}
+
 double GeneStore::gene_bytes() const {
   constexpr Index factor_columns = 64;
   const Index columns = form_ != GeneForm::factors ? source_.samples() : factor_columns;
-  return kEntryBytes * double(source_.samples()) * double(columns);
+  // A rounded kernel has half the entries, and half the bytes for each.
+  const double entry = rounds_kernels() ? sizeof(float) / 2 : sizeof(double);
+  return kCopies * entry * double(source_.samples()) * double(columns);
 }
 
 Index GeneStore::capacity() const {
@@ -115,6 +121,8 @@ StoredGene GeneStore::build(const Gene& gene) const {
   }
   if (form_ != GeneForm::factors) {
     built.kernel = kernels::gene_kernel(features, gene.kernel, method_, kernels::Storage::compact);
+    kernels::Gram& gram = built.kernel.gram;
+    if (rounds_kernels() && !gram.is_factored() && !built.kernel.untestable) gram = gram.rounded();
   } else {
     built.factors = kernels::gene_factors(features, gene.kernel);
     built.kernel.kind = kernels::resolve_kind(gene.kernel.kind, features);

@@ -60,6 +60,7 @@ class GeneStore {
   void for_each(const std::vector<Tuple>& tuples, const std::function<void(Index k)>& work);
 
  private:
+  bool rounds_kernels() const;
   /// A batch from position `first` of `genes`, if the rest of them would fit in memory.
   std::vector<Gene> read_batch(const std::vector<GeneId>& genes, std::size_t first) const;
   StoredGene build(const Gene& gene) const;

@@ -12,6 +12,15 @@ namespace omicsieve::scanning {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
+/// What the genes have in common, whatever the outcome.
+struct BroadStructure {
+  /// For each layer, its principal components that stand above those of independent genes.
+  std::vector<linalg::Dense> components;
+  /// The factor of the random effect that stands for causes which the background lacks. It is empty
+  /// if no layer has a component.
+  linalg::Dense unknown_causes;
+};
+
 struct Scan {
   Scan(const Study& study, std::vector<ScanLayer> layers, const ScanOptions& chosen);
 
@@ -46,6 +55,8 @@ struct Scan {
 
   std::vector<GeneSummary> genes;
   Layout layout;
+  /// Found when it is first needed.
+  std::optional<BroadStructure> structure;
   /// Found even if the tests are not to be adjusted for it, where it helps their screen.
   std::optional<ScanBackground> background;
   std::optional<Tester> adjusted;
@@ -61,7 +72,10 @@ Leaders no_leaders(const Design& design, const std::vector<double>& rivals = {})
 double expected_bytes(const ScanOptions& options, const GeneSource& source, const Design& design);
 ScanCost measure_cost(Scan& scan);
 std::vector<GeneSummary> describe_genes(Scan& scan, GeneId first, Index count);
+const BroadStructure& broad_structure(Scan& scan);
 ScanBackground find_background(Scan& scan);
+/// The model of a composite scan with these columns in its background, if it has any background.
+std::optional<Tester> adjusted_tester(Scan& scan, const linalg::Dense& columns);
 /// It lowers `permuted`, the least log p of each drawn outcome.
 void search_tile(Scan& scan, const Tile& tile, Leaders& found, std::vector<double>& permuted);
 ScanResult conclude(Scan& scan);

@@ -68,14 +68,14 @@ void Scanner::use_background(ScanBackground background, const Control& control) 
   const runtime::CallScope scope(control);
   State& scan = *state_;
   const Matrix& columns = background.columns;
-  scan.adjusted.reset();
+  require(!scan.genes.empty(), "the scan is not planned yet");
   if (columns.cols > 0) {
     require(columns.rows == scan.source.samples() &&
                 Index(columns.values.size()) == columns.rows * columns.cols,
             "this background is not from this scan");
     runtime::require_finite(columns, "the background");
-    scan.adjusted = scan.plain.with_columns(linalg::to_dense(columns));
   }
+  scan.adjusted = adjusted_tester(scan, linalg::to_dense(columns));
   scan.background = std::move(background);
 }
 

@@ -60,7 +60,8 @@ void search_interactions(Scan& scan, const Tile& tile, Leaders& found,
     std::vector<double> no_draws;
     test_all(scan, tile.tuples(), found, no_draws);
   }
-  shortlister.test_draws(model, scan.factors, scan.design.tuples, scan.options.seed, permuted);
+  shortlister.test_draws(scan.tester(), scan.factors, scan.design.tuples, scan.options.seed,
+                         permuted);
 }
 
 }  // namespace

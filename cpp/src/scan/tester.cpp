@@ -27,18 +27,19 @@ association::FactoredGenes factors_of(const GeneStore& store, const Tuple& tuple
   return genes;
 }
 
-Tester::Tester(study::Model model, Method method)
+Tester::Tester(study::Model model, Method method, linalg::Dense shared)
     : model_(std::move(model)),
+      shared_(std::move(shared)),
       null_(association::fit_null_model(model_, method)),
       components_(model_, method) {
   for (const study::Response& response : model_.responses) {
     class_models_.emplace_back(model_).responses = {response};
-    interactions_.emplace_back(class_models_.back());
+    interactions_.emplace_back(class_models_.back(), shared_);
   }
 }
 
 Tester Tester::with_columns(linalg::ConstDenseRef columns) const {
-  return {study::with_columns(model_, columns), null_.method};
+  return {study::with_columns(model_, columns), null_.method, shared_};
 }
 
 double Tester::test(ScanTest test, const GeneStore& store, const Tuple& tuple,

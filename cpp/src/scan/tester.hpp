@@ -19,12 +19,14 @@ inline runtime::RandomStream draw_stream(std::uint64_t seed, Index draw) {
 /// below 0, a log p that is sure to be above it may be given as 0.
 class Tester {
  public:
-  Tester(study::Model model, Method method);
+  /// `shared` is as an InteractionModel takes it.
+  Tester(study::Model model, Method method, linalg::Dense shared = {});
 
   const study::Model& model() const { return model_; }
   /// The model with one response at a time.
   const std::vector<study::Model>& class_models() const { return class_models_; }
   const association::NullModel& null() const { return null_; }
+  const linalg::Dense& shared() const { return shared_; }
   Tester with_columns(linalg::ConstDenseRef columns) const;
 
   double test(ScanTest test, const GeneStore& store, const Tuple& tuple, double log_cut = 0) const;
@@ -43,6 +45,7 @@ class Tester {
 
  private:
   study::Model model_;
+  linalg::Dense shared_;
   std::vector<study::Model> class_models_;
   association::NullModel null_;
   std::vector<association::InteractionModel> interactions_;

@@ -52,7 +52,7 @@ def _hits_listing(result: ScanResult, hits: pd.DataFrame) -> Listing:
                 for gene, lead in zip(hits[column], hits[f"feature_{place}"], strict=True)
             ]
         rows = records(hits)
-        shown["direction"] = ["–" if pd.isna(r.effect) else words.direction(r) for r in rows]
+        shown["direction"] = [row.direction or "–" for row in rows]
         shown["size"] = [
             "–" if pd.isna(r.effect) else interval(r.effect, r.low, r.high) for r in rows
         ]
@@ -137,7 +137,7 @@ def background_section(result: ScanResult) -> Section:
     if not result.options.get("background"):
         return Section("Background")
     if result.background.empty:
-        text = "None was needed: nothing of lower order, and no broad structure, is significant."
+        text = "It is empty: nothing of lower order, and no broad structure, is significant."
         return Section("Background", [text])
     names = [
         f"{count(row.components, 'principal component')} of {row.layer}"

@@ -80,10 +80,11 @@ def _robust_composite(result: ScanResult) -> str:
         "the genes",
     )
     return (
-        "Where RobKMR has one score test with Satterthwaite's approximation, two tests were joined "
-        f"by the Cauchy combination {cite('cauchy')}: one of the product of the genes' first "
-        "principal components, and a likelihood-ratio test of the product of their low-rank "
-        f"kernels. The effects of lower order, curves and steps included, were fitted in {model}."
+        "Where RobKMR has one score test with Satterthwaite's approximation, several were joined "
+        f"by the Cauchy combination {cite('cauchy')}: of the product of the genes' first principal "
+        "components, of the leading products of their kernels' eigenvectors, and of the product of "
+        "their low-rank kernels. The effects of lower order, curves and steps included, were "
+        f"fitted in {model}."
     )
 
 
@@ -119,6 +120,10 @@ def _search(result: ScanResult) -> list[str]:
             f"forward selection and principal components: {background_words(result, 15)}."
             if len(result.background)
             else "A search for a background of strong genes and broad structure found none."
+        )
+        sentences.append(
+            "Where the genes had broad structure, the products of its principal components were a "
+            "random effect in every test, which stood for causes that were not measured."
         )
     sentences.append(
         f"P-values were adjusted for all {unit}s, whether or not a screen spared them the full "

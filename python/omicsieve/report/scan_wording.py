@@ -59,22 +59,17 @@ def effect_scale(result: ScanResult) -> str:
     }.get(result.options["family"], outcome_name(result))
 
 
-def direction(interaction: Any) -> str:
-    """The sign of the product's effect, if its interval settles that."""
-    if interaction.low > 0:
-        return "positive"
-    return "negative" if interaction.high < 0 else "unclear"
-
-
 def explain_direction(result: ScanResult, interaction: Any) -> str:
     """Say in a sentence which way an interaction goes."""
-    if direction(interaction) == "unclear" or not has_features(result, interaction):
+    if interaction.direction not in ("positive", "negative") or not has_features(
+        result, interaction
+    ):
         return "It has no simple direction in one feature of each gene."
     first, second, *third = feature_names(result, interaction)
     if third:
         return (
             f"As {third[0]} rises, the interaction of {first} and {second} on "
-            f"{effect_scale(result)} becomes more {direction(interaction)}."
+            f"{effect_scale(result)} becomes more {interaction.direction}."
         )
     return (
         f"With both {first} and {second} high, {effect_scale(result)} is "

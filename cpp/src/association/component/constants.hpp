@@ -1,5 +1,5 @@
 // The constants of the robust interaction tests. See docs/methods/component-tests.md.
-// `python -m bench.studies.component_level` and `kernel_power` measure what they do.
+// `python -m bench.studies.kernel_ablation` measures what they earn.
 #pragma once
 
 #include "omicsieve/views.hpp"
@@ -25,8 +25,13 @@ constexpr double kNoisePrior = 5, kTestedPrior = 30;
 /// The tested columns are guarded against groups of lower order with this share of the noise's
 /// variance. REML finds larger ones by itself.
 constexpr double kGuardVariance = 0.03;
-/// The lead test never counts for more than the kernel test, which sees every shape.
+/// The lead test never counts for more than the others, which see every shape. Of the rest, single
+/// columns never count for more than the kernel.
 constexpr double kMostLeadWeight = 0.5;
+constexpr double kSingleWeight = 0.5;
+/// The kernel's first columns that are also tested singly. For three genes of one feature they hold
+/// the curves of any two.
+constexpr Index kSingleColumns = 8;
 /// With fewer residual degrees of freedom there is no test.
 constexpr Index kLeastResiduals = 5;
 
@@ -45,6 +50,9 @@ constexpr Index kMostProductColumns = 1024;
 constexpr Index kColumnsPerLine = 8;
 /// In standard deviations. A smaller score is near enough to normal, and needs no second fit.
 constexpr double kRefitFrom = 1;
+/// REML's steps in each of its two rounds, and what settles groups that stand in for each other.
+constexpr int kScoringSteps = 2;
+constexpr double kDamping = 1e-3;
 /// A fit stops once a step would move a chi-square by less, which moves a p-value by 1%.
 constexpr double kFitTolerance = 0.02;
 /// A column is spanned by others if they leave less than this share of its length.

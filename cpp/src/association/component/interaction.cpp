@@ -19,13 +19,45 @@ using linalg::Vector;
 
 namespace {
 
-double lead_log_p(const LowerFit& fit, const Vector& column) {
-  return distributions::log_chi2_tail(fit.squared_score(column) * fit.tail_factor(column), 1);
+// Each column by itself. The second fit that corrects a score's tail goes to the column that counts
+// most in the combination, and to the next for as long as that changes which one does. The
+// others take the most cautious of those corrections.
+std::vector<double> single_log_p(const LowerFit& fit, linalg::ConstDenseRef columns,
+                                 const std::vector<double>& weights) {
+  const auto count = static_cast<std::size_t>(columns.cols());
+  std::vector<double> squares(count), log_p(count), claims(count);
+  const auto set_square = [&](std::size_t k, double square) {
+    squares[k] = square;
+    log_p[k] = square > 0 ? distributions::log_chi2_tail(square, 1) : mixed::kNaN;
+    claims[k] = std::log(weights[k]) - std::fmin(log_p[k], 0);
+  };
+  for (std::size_t k = 0; k < count; ++k) set_square(k, fit.squared_score(columns.col(Index(k))));
+  std::vector<bool> is_corrected(count);
+  double least_factor = 1;
+  for (;;) {
+    const auto best = std::max_element(claims.begin(), claims.end()) - claims.begin();
+    if (is_corrected[best]) break;
+    is_corrected[best] = true;
+    const double factor = fit.tail_factor(columns.col(best));
+    least_factor = std::min(least_factor, factor);
+    set_square(best, factor * squares[best]);
+  }
+  for (std::size_t k = 0; k < count; ++k) {
+    if (!is_corrected[k]) set_square(k, least_factor * squares[k]);
+  }
+  return log_p;
+}
+
+// Fisher's expansion, which is good to 1% from five degrees of freedom. With 0 they are endless.
+double student_quantile(double probability, double freedom) {
+  const double z = study::normal_quantile(probability), square = z * z;
+  if (freedom == 0) return z;
+  return z * (1 + (square + 1) / (4 * freedom) +
+              ((5 * square + 16) * square + 3) / (96 * freedom * freedom));
 }
 
 double normal_score_of(double log_p) {
-  constexpr double four_pi = 12.566370614359172;
-  if (log_p < -30) return std::sqrt(-2 * log_p - std::log(-four_pi * log_p));
+  if (log_p < -30) return distributions::far_normal_quantile(log_p);
   return -study::normal_quantile(std::exp(log_p));
 }
 
@@ -61,20 +93,20 @@ std::vector<Index> choose_features(const study::Model& model, const LowerFit& fi
 
 }  // namespace
 
-InteractionModel::InteractionModel(const study::Model& model)
-    : model_(std::make_shared<study::Model>(model)) {}
+InteractionModel::InteractionModel(const study::Model& model, Dense shared)
+    : model_(std::make_shared<study::Model>(model)), shared_(std::move(shared)) {}
 
 ComponentTest InteractionModel::test(const FactoredGenes& genes, Component component,
                                      Given given) const try {
-  const Terms terms =
-      make_terms(*model_, genes, test_components(static_cast<int>(genes.size()), component, given));
+  const Terms terms = make_terms(*model_, shared_, genes,
+                                 test_components(static_cast<int>(genes.size()), component, given));
   if (!terms.adds_lead) return {};
   const auto fit = LowerFit::of(*model_, terms);
   const Dense tested = fit->guarded(terms.tested);
-  const double lead_weight = std::min(kMostLeadWeight, std::sqrt(terms.first_share));
-  const double log_p = distributions::combined_log_p(
-      {lead_log_p(*fit, tested.col(0)), kernel_log_p(*fit, tested.rightCols(tested.cols() - 1))},
-      {lead_weight, 1 - lead_weight});
+  const auto singles = Index(terms.weights.size()) - 1;
+  std::vector<double> parts = single_log_p(*fit, tested.leftCols(singles), terms.weights);
+  parts.push_back(kernel_log_p(*fit, tested.rightCols(tested.cols() - singles)));
+  const double log_p = distributions::combined_log_p(parts, terms.weights);
   return {log_p, normal_score_of(log_p)};
 } catch (const NoFit&) {
   return {};
@@ -90,17 +122,17 @@ InteractionEffect InteractionModel::effect(const FactoredGenes& genes,
   FactoredGenes on_features;
   for (const kernels::GeneFactors& gene : plain) on_features.push_back(&gene);
   try {
-    const Terms on_leads = make_terms(*model_, genes, components);
+    const Terms on_leads = make_terms(*model_, shared_, genes, components);
     effect.lead_features =
         choose_features(*model_, *LowerFit::of(*model_, on_leads), features, plain);
-    const Terms terms = make_terms(*model_, on_features, components, true);
+    const Terms terms = make_terms(*model_, shared_, on_features, components, true);
     if (!terms.adds_lead) return effect;
     const double along = terms.lower.col(terms.fixed() - 1).dot(terms.tested.col(0));
     const auto fit = LowerFit::of(*model_, terms);
     const LowerFit::Estimate estimate = fit->last_fixed();
     effect.size = estimate.value / along;
     effect.standard_error = estimate.standard_error / along;
-    const double reach = study::normal_quantile(0.975) * effect.standard_error;
+    const double reach = student_quantile(0.975, fit->freedom()) * effect.standard_error;
     effect.low = effect.size - reach;
     effect.high = effect.size + reach;
   } catch (const NoFit&) {

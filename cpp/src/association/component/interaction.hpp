@@ -26,7 +26,9 @@ struct InteractionEffect {
 class InteractionModel {
  public:
   /// The model has one response, and no normal scores: they would change what "additive" means.
-  explicit InteractionModel(const study::Model& model);
+  /// `shared`, unless it is empty, is the factor of a random effect that every test allows for,
+  /// with a row for each sample.
+  explicit InteractionModel(const study::Model& model, linalg::Dense shared = {});
 
   /// The statistic is the normal score of the p-value.
   ComponentTest test(const FactoredGenes& genes, Component component, Given given) const;
@@ -40,6 +42,7 @@ class InteractionModel {
 
  private:
   std::shared_ptr<const study::Model> model_;
+  linalg::Dense shared_;
 };
 
 }  // namespace omicsieve::association

@@ -12,7 +12,6 @@ namespace omicsieve::association {
 namespace {
 
 using linalg::Dense;
-using linalg::Op;
 using linalg::Vector;
 
 struct PenalizedFit {
@@ -31,17 +30,9 @@ PenalizedFit maximize(study::OutcomeFamily& family, const Vector& offset, const 
            penalties.dot(coefficients.cwiseAbs2());
   };
   fit.deviance = deviance_at(fit.coefficients);
-  Dense curved(columns.rows(), columns.cols());
-  Vector column;
   for (int count = 0;; ++count) {
     runtime::checkpoint();
-    family.freeze_curvature();
-    for (Index j = 0; j < columns.cols(); ++j) {
-      column = columns.col(j);
-      family.curve(column);
-      curved.col(j) = column;
-    }
-    fit.root = linalg::product(columns, Op::transpose, curved, Op::none);
+    fit.root = family.information(columns);
     fit.root.diagonal() += penalties;
     if (!linalg::cholesky(fit.root)) throw NoFit{};
     const Vector gradient =
@@ -119,7 +110,7 @@ class LikelihoodFit final : public LowerFit {
   Estimate last_fixed() const override {
     const Index last = terms_.fixed() - 1;
     Vector image = Vector::Unit(active_.cols(), last);
-    linalg::solve_triangular(ridge_.root, linalg::Side::left, Op::none, image);
+    linalg::solve_triangular(ridge_.root, linalg::Side::left, linalg::Op::none, image);
     return {fit_.coefficients[last], std::sqrt(dispersion_) * image.norm()};
   }
 

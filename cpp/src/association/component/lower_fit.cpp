@@ -61,6 +61,16 @@ Dense projected_products(const Dense& products, const ActiveColumns& active) {
   return result;
 }
 
+// The products of the shared columns, which come before the last two, as they would be with the
+// last as a fixed effect. A true interaction then cannot pass for an unknown cause.
+void set_tested_aside(Dense& products, Index shared, double least_square) {
+  const Index tested = products.cols() - 1, first = tested - 1 - shared;
+  if (!(products(tested, tested) > least_square)) return;
+  const Vector along = products.col(tested) / std::sqrt(products(tested, tested));
+  for (Index j = first; j < first + shared; ++j) products.col(j) -= along[j] * along;
+  for (Index j = first; j < first + shared; ++j) products.row(j) = products.col(j).eval();
+}
+
 }  // namespace
 
 Ridge::Ridge(Dense columns, const Vector& penalties)
@@ -84,24 +94,25 @@ std::unique_ptr<LowerFit> LowerFit::of(const study::Model& model, const Terms& t
 // Fisher scoring, which reaches a large variance from zero in one step. It needs only the products
 // of the columns, so a step's cost does not grow with the samples.
 double LowerFit::fit_variances(const Vector& roots, const Vector& outcome, bool estimates_noise) {
-  constexpr int steps = 2;
   const Index fixed = terms_.fixed(), random = terms_.lower.cols() - fixed;
   const Index groups = terms_.groups();
-  Dense weighted(roots.size(), fixed + random + 1);
-  weighted << roots.asDiagonal() * terms_.lower, roots.cwiseProduct(outcome);
+  Dense weighted(roots.size(), fixed + random + 2);
+  weighted << roots.asDiagonal() * terms_.lower, roots.cwiseProduct(outcome),
+      roots.cwiseProduct(terms_.tested.col(0));
   information_ = linalg::gram(weighted, Op::transpose);
   weights_ = roots.cwiseAbs2();
   information_.diagonal().head(fixed) *= 1 + 1e-12;
   Dense products = schur_complement(information_.topLeftCorner(fixed, fixed),
-                                    information_.bottomLeftCorner(random + 1, fixed),
-                                    information_.bottomRightCorner(random + 1, random + 1));
+                                    information_.bottomLeftCorner(random + 2, fixed),
+                                    information_.bottomRightCorner(random + 2, random + 2));
   linalg::mirror_lower(products);
 
   const auto freedom = static_cast<double>(roots.size() - fixed);
   double scale = 1;
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < kScoringSteps; ++step) {
     runtime::checkpoint();
-    const Dense left = projected_products(products, active_columns(terms_, variances_));
+    Dense left = projected_products(products, active_columns(terms_, variances_));
+    set_tested_aside(left, terms_.shared, kSpanned * weighted.rightCols(1).squaredNorm());
     if (estimates_noise) scale = left(random, random) / freedom;
     if (!(scale > 0)) throw NoFit{};
     Vector traces(groups), gradient(groups), movable(groups);
@@ -118,8 +129,7 @@ double LowerFit::fit_variances(const Vector& roots, const Vector& outcome, bool 
             left.block(terms_.start(k) - fixed, first, terms_.width(k), width).squaredNorm();
       }
     }
-    // The damping settles groups that stand in for each other.
-    curvature.diagonal() *= 1.001;
+    curvature.diagonal() *= 1 + kDamping;
     if (estimates_noise) curvature -= traces * traces.transpose() / freedom;
     variances_ += mixed::bounded_newton_step(curvature, gradient, -variances_, movable);
     variances_ = variances_.cwiseMax(0);
@@ -145,14 +155,14 @@ double LowerFit::squared_score(const Vector& column) const {
 }
 
 Dense LowerFit::guarded(Dense columns) const {
-  const Index width = terms_.lower.cols();
+  const Index width = terms_.lower.cols() - terms_.shared;
+  const auto lower = terms_.lower.leftCols(width);
   Dense root = information_.topLeftCorner(width, width);
   root.diagonal().tail(width - terms_.fixed()).array() += weights_.mean() / kGuardVariance;
   if (!linalg::cholesky(root)) throw NoFit{};
-  Dense fit =
-      linalg::product(terms_.lower, Op::transpose, weights_.asDiagonal() * columns, Op::none);
+  Dense fit = linalg::product(lower, Op::transpose, weights_.asDiagonal() * columns, Op::none);
   linalg::solve_cholesky(root, fit);
-  linalg::gemm(terms_.lower, Op::none, fit, Op::none, columns, -1, 1);
+  linalg::gemm(lower, Op::none, fit, Op::none, columns, -1, 1);
   return columns;
 }
 

@@ -41,8 +41,8 @@ class LowerFit {
   /// The degrees of freedom of the noise's variance, or 0 if it is known.
   virtual double freedom() const = 0;
 
-  /// The columns less their ridge fit by all of Terms::lower, whatever REML made of those. An
-  /// effect of lower order that the fit missed then hardly moves their scores.
+  /// The columns less their ridge fit by the tuple's own lower orders, whatever REML made of those.
+  /// An effect of lower order that the fit missed then hardly moves their scores.
   linalg::Dense guarded(linalg::Dense columns) const;
 
   /// The square of a column's score over its variance. 0 if the fit spans the column.

@@ -124,6 +124,22 @@ Dense spread_columns(const study::Model& model, const FactoredGenes& genes) {
   return columns;
 }
 
+// The lead counts for little where no direction leads, and so do single columns among many equal
+// ones. The kernel test takes what they leave.
+std::vector<double> part_weights(const FactoredGenes& members, linalg::ConstDenseRef singles) {
+  double lead = 1;
+  for (const GeneFactors* gene : members) {
+    const Vector values = gene->kernel.colwise().squaredNorm();
+    lead *= values[0] / values.norm();
+  }
+  lead = std::min(lead, kMostLeadWeight);
+  const Vector shares = singles.colwise().squaredNorm() / double(singles.rows());
+  Vector weights(shares.size() + 2);
+  weights << lead, (1 - lead) * kSingleWeight * shares / std::max(shares.sum(), 1.0), 0;
+  weights[shares.size() + 1] = 1 - weights.sum();
+  return linalg::to_values(weights);
+}
+
 // Appends what the orthonormal basis leaves of the column, and returns whether there was any.
 bool append_column(Dense& basis, Vector column) {
   const double length = column.norm();
@@ -147,7 +163,7 @@ Dense kernel_product(const FactoredGenes& genes, Component component, Index usua
   return truncated_product(factors, usual, most);
 }
 
-Terms make_terms(const study::Model& model, const FactoredGenes& genes,
+Terms make_terms(const study::Model& model, const Dense& shared, const FactoredGenes& genes,
                  const std::vector<Component>& components, bool fit_lead) {
   const Index samples = model.samples(), fitted = static_cast<Index>(components.size()) - 1;
   const Index products = std::count_if(components.begin(), components.end() - 1,
@@ -159,12 +175,14 @@ Terms make_terms(const study::Model& model, const FactoredGenes& genes,
     if (j == fitted) break;
     add_groups(genes, components.data()[j], products, groups);
   }
+  if (shared.size() > 0) groups.push_back(shared);
   leads = to_rows(model, std::move(leads));
   const study::Response& response = model.response();
   Dense basis = response.family == Family::continuous ? response.basis : response.design_basis;
   for (Index j = 0; j < fitted; ++j) append_column(basis, leads.col(j));
 
   Terms terms;
+  terms.shared = shared.cols();
   terms.adds_lead = append_column(basis, leads.col(fitted));
   if (terms.adds_lead && !fit_lead) basis.conservativeResize(Eigen::NoChange, basis.cols() - 1);
   terms.starts = {basis.cols()};
@@ -175,15 +193,13 @@ Terms make_terms(const study::Model& model, const FactoredGenes& genes,
     terms.lower.middleCols(terms.start(g), terms.width(g)) =
         to_rows(model, std::move(groups.data()[g]));
   }
-  const Dense kernel = narrowed(to_rows(
-      model, kernel_product(genes, components.back(), kMostProductColumns, kMostProductColumns)));
-  terms.tested.resize(model.units(), 1 + kernel.cols());
-  terms.tested << leads.col(fitted), kernel;
-  terms.first_share = 1;
-  for (const GeneFactors* gene : members_of(genes, components.back())) {
-    const Vector values = gene->kernel.colwise().squaredNorm();
-    terms.first_share *= values[0] * values[0] / values.squaredNorm();
-  }
+  Dense kernel = kernel_product(genes, components.back(), kMostProductColumns, kMostProductColumns);
+  const Index singles = std::min(kSingleColumns, kernel.cols());
+  terms.weights = part_weights(members_of(genes, components.back()), kernel.leftCols(singles));
+  kernel = to_rows(model, std::move(kernel));
+  const Dense narrow = narrowed(kernel);
+  terms.tested.resize(model.units(), 1 + singles + narrow.cols());
+  terms.tested << leads.col(fitted), kernel.leftCols(singles), narrow;
   if (response.family == Family::continuous) terms.spread = spread_columns(model, genes);
   return terms;
 }

@@ -13,13 +13,16 @@ struct Terms {
   linalg::Dense lower;
   /// Where each group starts in `lower`, and last its width. A group shares one variance.
   std::vector<Index> starts;
-  /// The product of the tested genes' leads, then the factor of their kernels' product.
+  /// The width of the last group if that is a scan's unknown causes, and otherwise 0.
+  Index shared = 0;
+  /// The columns that are tested singly, of which the product of the tested genes' leads is the
+  /// first, and then the factor of their kernels' product.
   linalg::Dense tested;
+  /// The part of each single column in the p-value, and last that of the kernel.
+  std::vector<double> weights;
   /// False if the other fixed effects span the first column, as they do a product of genes that
   /// no sample carries together.
   bool adds_lead = false;
-  /// The first column's share of that kernel's squared norm.
-  double first_share = 0;
   /// What the logarithm of the noise's variance may follow, after an intercept.
   linalg::Dense spread;
 
@@ -31,7 +34,7 @@ struct Terms {
 
 /// `components` are those that are fitted, and last the one that is tested. With `fit_lead` the
 /// tested product of leads is the last of the fixed effects, if it adds to them.
-Terms make_terms(const study::Model& model, const FactoredGenes& genes,
+Terms make_terms(const study::Model& model, const linalg::Dense& shared, const FactoredGenes& genes,
                  const std::vector<Component>& components, bool fit_lead = false);
 
 /// From samples to the rows of the terms: whitened for a continuous outcome, and as they are for

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "association/overall/constants.hpp"
 #include "linalg/dense.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
@@ -15,11 +16,11 @@ using linalg::Vector;
 
 Krylov::Krylov(const QuadraticForm& form)
     : form_(form),
-      found_(form.null().units(), form.null().basis.cols() + most_steps),
-      images_(form.null().units(), most_steps),
+      found_(form.null().units(), form.null().basis.cols() + overall::kMostSteps),
+      images_(form.null().units(), overall::kMostSteps),
       next_(form.null().units()),
-      diagonal_(most_steps),
-      lengths_(most_steps) {
+      diagonal_(overall::kMostSteps),
+      lengths_(overall::kMostSteps) {
   found_.leftCols(form.null().basis.cols()) = form.null().basis;
   // The start moves with the samples, so that their order does not matter. A trace of noise lets
   // it reach the directions that a balanced design hides from it.
@@ -50,11 +51,10 @@ linalg::Tridiagonal Krylov::reduced() const {
 
 distributions::Spectrum leading_spectrum(const Krylov& krylov,
                                          const distributions::PatternSums& sums, Index freedom) {
-  constexpr Index trusted_values = 5;
   const Vector& ritz = krylov.values();
   if (ritz.size() == freedom) return {ritz, Vector::Ones(freedom)};
 
-  const Eigen::ArrayXd top = ritz.tail(std::min(trusted_values, ritz.size()));
+  const Eigen::ArrayXd top = ritz.tail(std::min(overall::kTrustedValues, ritz.size()));
   std::vector<double> values(top.data(), top.data() + top.size()), counts(values.size(), 1);
   const auto rest = static_cast<double>(freedom - top.size());
   const auto [squares, cubes] = distributions::traces_of(sums);
@@ -87,7 +87,7 @@ distributions::Spectrum flattened_spectrum(const Vector& rising, Index count, In
 
 LeadingPart leading_part(const QuadraticForm& form, Index rank) {
   Krylov krylov(form);
-  krylov.extend();
+  krylov.extend(overall::kMostSteps);
   const linalg::Tridiagonal tridiagonal = krylov.reduced();
   Dense reduced = tridiagonal.diagonal.asDiagonal();
   reduced.diagonal(-1) = tridiagonal.off_diagonal;

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "association/overall/quadratic_form.hpp"
+#include "distributions/tails.hpp"
 
 namespace omicsieve::association {
 
 /// Orthonormal directions that hold a form's leading eigenvectors, by Lanczos' method.
 class Krylov {
  public:
-  static constexpr Index most_steps = 16;
-
   /// `form` must outlive this.
   explicit Krylov(const QuadraticForm& form);
-  /// Goes on to this many directions, or as many as there are. Pauses change no bit.
-  void extend(Index steps = most_steps);
+  /// Goes on to this many directions, up to kMostSteps, or as many as there are. Pauses change no
+  /// bit.
+  void extend(Index steps);
 
   auto directions() const { return found_.middleCols(form_.null().basis.cols(), steps_); }
   /// A times the directions.

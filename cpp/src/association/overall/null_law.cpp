@@ -48,13 +48,13 @@ double pearson_value_at(const distributions::Shape& shape, double goal) {
 }  // namespace
 
 double Stretch::apply(double value) const {
-  if (ratio == 1 || !(value > 0 && leading > 0)) return value;
+  if (!(value > 0 && leading > 0)) return value;
   const double explained = value / leading;
   return value / (explained + std::max(1 - ratio * explained, overall::kLeastUnexplained));
 }
 
 double Stretch::undo(double value) const {
-  if (ratio == 1 || !(value > 0 && value < leading)) return value;
+  if (!(value > 0 && value < leading)) return value;
   const double odds = value / (leading - value);
   return leading * std::max(odds / (1 + ratio * odds), odds * overall::kLeastUnexplained);
 }
@@ -73,11 +73,9 @@ NullLaw::NullLaw(const NullModel& null, const distributions::PatternSums& sums, 
 }
 
 bool NullLaw::is_surely_above(double value, double log_cut) const {
-  // The spherical tail is not held within overall::kMostCorrection, but is well inside it down to
-  // here.
-  constexpr double checked = -12;
   const double log_pearson = distributions::pearson_log_tail(shape_, value);
-  return log_pearson > checked && overall::kMostCorrection * log_pearson - 0.1 > log_cut;
+  return log_pearson > overall::kDeepestChecked &&
+         overall::kMostCorrection * log_pearson - overall::kCutMargin > log_cut;
 }
 
 void NullLaw::resolve(const Krylov& krylov) {
@@ -90,11 +88,8 @@ double NullLaw::corrected(double value, double log_pearson) const {
       distributions::log_ratio_tail(spectrum_, pearson_value_at(spherical_shape_, depth));
   const double factor =
       std::min(1 + correction_share_ * (truth / depth - 1), overall::kMostCorrection);
-  const double log_p = factor * log_pearson;
-  // The limit on the gain costs another tail, and is nearly always far off.
-  if (log_p > 1.1 * distributions::pearson_log_tail(spherical_shape_, value) && factor > 0.9)
-    return log_p;
-  return std::max(log_p, overall::kMostGain * distributions::log_ratio_tail(spectrum_, value));
+  return std::max(factor * log_pearson,
+                  overall::kMostGain * distributions::log_ratio_tail(spectrum_, value));
 }
 
 double NullLaw::log_p(double value) const {

@@ -16,7 +16,7 @@ namespace omicsieve::association {
 /// residuals, where the part that a kernel explains is `ratio` times as long. This moves a value to
 /// what it would be if the explained part counted with its length as a score.
 struct Stretch {
-  double leading = 0;  ///< The form's largest eigenvalue.
+  double leading = 0;  ///< The form's largest eigenvalue, or 0 for no stretch.
   double ratio = 1;    ///< The mean variance of the samples, weighted by their part in the form.
 
   double apply(double value) const;

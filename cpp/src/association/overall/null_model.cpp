@@ -24,12 +24,6 @@ using study::off_basis;
 
 namespace {
 
-Dense kept_rows(const Dense& matrix, const std::vector<Index>& kept) {
-  Dense rows(kept.size(), matrix.cols());
-  for (Index k = 0; k < rows.rows(); ++k) rows.row(k) = matrix.row(kept[k]);
-  return rows;
-}
-
 double ramp(double value, std::array<double, 2> range) {
   return std::clamp((value - range[0]) / (range[1] - range[0]), 0.0, 1.0);
 }
@@ -41,7 +35,7 @@ ArrayXd far_values(const ArrayXd& residuals) {
 // From 0 to 1, as far values take over the variance. Residuals are in robust standard deviations.
 double far_dominance(const ArrayXd& residuals) {
   return ramp(far_values(residuals).square().sum() / residuals.square().sum(),
-              overall::kDominantShare);
+              {overall::kClosingFrom, overall::kClosedFrom});
 }
 
 // Hampel's breaks for the positive residuals. They close in only as far values dominate, only on a
@@ -50,10 +44,11 @@ std::array<double, 3> hampel_breaks(const ArrayXd& residuals) {
   std::array<double, 3> breaks = overall::kWideBreaks;
   const ArrayXd far = far_values(residuals);
   if ((far == 0).all()) return breaks;
-  const double closing = far_dominance(residuals) *
-                         ramp(far.max(0).square().sum() / far.square().sum(), overall::kSideShare);
+  const double closing =
+      far_dominance(residuals) *
+      ramp(far.max(0).square().sum() / far.square().sum(), {overall::kSideFrom, overall::kSideTo});
   const double typical = std::clamp(far.abs().sum() / double((far != 0).count()),
-                                    overall::kFarSizeRange[0], overall::kFarSizeRange[1]);
+                                    overall::kLeastFarSize, overall::kMostFarSize);
   for (std::size_t k = 0; k < breaks.size(); ++k) {
     breaks[k] += closing * (overall::kClosedBreaks[k] * typical - breaks[k]);
   }
@@ -96,9 +91,10 @@ Vector trimmed_errors(NullModel& null) {
     null.kept.erase(std::remove_if(null.kept.begin(), null.kept.end(), is_dropped),
                     null.kept.end());
     null.to_units = study::RowMap(null.size());
-    null.whitening = study::RowMap::scaling(kept_rows(null.whitening.diagonal(), null.kept));
-    null.basis = linalg::orthonormal_basis(kept_rows(null.basis, null.kept));
-    trimmed = kept_rows(trimmed, null.kept);
+    null.whitening = study::RowMap::scaling(null.whitening.diagonal()(null.kept));
+    null.basis =
+        linalg::orthonormal_basis(null.basis(null.kept, Eigen::seqN(0, null.basis.cols())));
+    trimmed = trimmed(null.kept).eval();
     require(null.freedom() >= study::kLeastFreedom,
             "too few samples are left once the outliers of y", " are dropped: ", null.size(),
             " for ", null.response.basis.cols() - 1, " covariates");
@@ -179,9 +175,9 @@ NullModel fit_null_model(const study::Model& model, Method method) {
 Vector drawn_scores(const NullModel& null, runtime::RandomStream stream) {
   Vector scores = null.scores;
   if (!null.classes.empty()) {
+    // One stream deals all classes out alike, so that they stay as dependent as in the data.
     for (std::size_t k = 0; k < null.classes.size(); ++k) {
-      scores.segment(Index(k) * null.units(), null.units()) =
-          drawn_scores(null.classes[k], stream.split(k));
+      scores.segment(Index(k) * null.units(), null.units()) = drawn_scores(null.classes[k], stream);
     }
     return scores;
   }

@@ -20,13 +20,13 @@ struct OverallTest {
 /// The robust or the classical test, as `null` was fitted. `layers` are gene kernels on all n
 /// samples, or on those kept. With one kernel this is that layer's marginal test. Several
 /// classes are each tested against the rest, and their p-values combined.
-OverallTest overall_test(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
+OverallTest overall_test(const NullModel& null, const Grams& layers);
 
 /// The same test, with the same bits, for any scores. It does only the work that a cut calls for.
 class OverallTester {
  public:
   /// `null` and the kernels must outlive the tester.
-  OverallTester(const NullModel& null, const std::vector<const kernels::Gram*>& layers);
+  OverallTester(const NullModel& null, const Grams& layers);
   OverallTester(const OverallTester&) = delete;
 
   /// With `log_cut` below 0, a log p that is sure to be above it is given as 0.
@@ -37,25 +37,19 @@ class OverallTester {
 
  private:
   OverallTest test_own(linalg::ConstVectorRef scores, double log_cut);
-  const Krylov& krylov(Index steps = Krylov::most_steps);
+  const Krylov& krylov(Index steps);
   const Stretch& stretch();
-  const linalg::Dense& bulk();
-  bool is_estimate_enough();
-  /// Not yet resolved.
-  NullLaw& exact_law();
-  /// log p to a few percent, without the work of squaring the form's matrix.
-  double estimate(double value);
-  bool is_far_beyond_moments(double value);
+  /// The law, not yet resolved.
+  NullLaw& moments();
   bool is_surely_above(double value, double log_cut);
   OverallTest test_classes(linalg::ConstVectorRef scores, double log_cut);
 
   /// With several classes, a tester for each but the first.
   std::vector<std::unique_ptr<OverallTester>> other_classes_;
-  QuadraticForm form_;
+  std::unique_ptr<QuadraticForm> form_;
   std::optional<Krylov> krylov_;
   std::optional<Stretch> stretch_;
-  linalg::Dense bulk_;
-  std::optional<NullLaw> law_, estimated_law_;
+  std::optional<NullLaw> law_;
 };
 
 }  // namespace omicsieve::association

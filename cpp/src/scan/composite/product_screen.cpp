@@ -20,35 +20,6 @@ using linalg::Vector;
 
 namespace {
 
-// Six left columns by two registers of genes fill three quarters of AVX2's registers.
-constexpr Index kStrip = 6;
-constexpr Index kGroup = 2 * kLanes;
-
-using GroupValues = Eigen::Array<float, kGroup, 1>;
-using StripValues = Eigen::Array<float, kGroup, kStrip>;
-
-// `left` holds the strip's columns one after another. It is kept out of line, where it has all
-// the registers to itself.
-[[gnu::noinline]] void square_scores(const Word* left, const Word* panel, Index length,
-                                     StripValues& squares) {
-  Words sums[kStrip][2] = {};
-  const auto* genes = reinterpret_cast<const Words*>(panel);
-  for (Index i = 0; i < length; ++i, genes += 2) {
-#pragma GCC unroll 6
-    for (Index k = 0; k < kStrip; ++k) {
-      const Words word = left[k * length + i] - Words{};
-      sums[k][0] += multiply_words(word, genes[0]);
-      sums[k][1] += multiply_words(word, genes[1]);
-    }
-  }
-  auto* out = reinterpret_cast<Lanes*>(squares.data());
-#pragma GCC unroll 12
-  for (Index k = 0; k < 2 * kStrip; ++k) {
-    const Lanes score = __builtin_convertvector(sums[k / 2][k % 2], Lanes);
-    out[k] = score * score;
-  }
-}
-
 // The upper quantile of a chi-square with D degrees of freedom, as D + a√D + b. It is exact at
 // D = 1 and as D grows, and within a few percent between.
 struct ChiSquareBar {
@@ -96,7 +67,7 @@ class ProductScreen::Batch {
     for (Index j = 0; j < Index(columns_.size()); ++j) {
       columns_[j].term.write(values.data(), length);
       values.array() *= outcome.scores.array();
-      columns_[j].squared_unit = write_words(values, &left_[j * words_]);
+      columns_[j].unit = write_words(values, &left_[j * words_]);
     }
   }
 
@@ -104,7 +75,7 @@ class ProductScreen::Batch {
     std::fill(tallies_.begin(), tallies_.end(), Tally());
     StripValues squares;
     for (const Panel& panel : group) {
-      const GroupValues priorities = panel.priorities, squared_units = panel.squared_units;
+      const GroupValues priorities = panel.priorities, units = panel.units;
       const float highest = priorities.maxCoeff();
       const auto counts = [&](const Column& column) {
         return (column.is_lead && &panel == &group[0]) ||
@@ -114,10 +85,10 @@ class ProductScreen::Batch {
         const Column* strip = &columns_[first];
         const Index width = std::min(kStrip, Index(columns_.size()) - first);
         if (std::none_of(strip, strip + width, counts)) continue;
-        square_scores(&left_[first * words_], panel.words.data(), words_, squares);
+        multiply_strip(&left_[first * words_], panel.words.data(), words_, squares);
         for (Index k = 0; k < width; ++k) {
           Tally& tally = tallies_[strip[k].head];
-          squares.col(k) *= strip[k].squared_unit * squared_units;
+          squares.col(k) = (squares.col(k) * (strip[k].unit * units)).square();
           if (strip[k].is_lead && &panel == &group[0]) tally.lead = squares.col(k);
           const float least = kLeastPriority / strip[k].term.priority;
 #pragma omp simd
@@ -160,7 +131,7 @@ class ProductScreen::Batch {
     Term term;
     Index head;
     bool is_lead;
-    float squared_unit;
+    float unit;
   };
   /// Squared scores of a head with each gene of a group.
   struct Tally {
@@ -201,7 +172,7 @@ ProductScreen::ProductScreen(const Tile& tile, const DirectionStore& directions,
           const Eigen::ArrayXf zeros = Eigen::ArrayXf::Zero(kGroup);
           panels.push_back({std::vector<Word>(kGroup * words.size()), zeros, zeros});
         }
-        panels[k].squared_units[lane] = write_words(gene.columns.col(k), words.data());
+        panels[k].units[lane] = write_words(gene.columns.col(k), words.data());
         for (std::size_t i = 0; i < words.size(); ++i)
           panels[k].words[i * kGroup + lane] = words[i];
         panels[k].priorities[lane] = gene.priorities[k];

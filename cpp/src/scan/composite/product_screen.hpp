@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "scan/composite/directions.hpp"
-#include "scan/composite/words.hpp"
 #include "scan/layout.hpp"
 #include "scan/leaders.hpp"
+#include "scan/words.hpp"
 #include "study/model.hpp"
 
 namespace omicsieve::scanning {
@@ -46,7 +46,7 @@ class ProductScreen {
   struct Panel {
     std::vector<Word> words;
     /// For each gene. The priority is 0 where it has no such direction.
-    Eigen::ArrayXf squared_units, priorities;
+    Eigen::ArrayXf units, priorities;
   };
   class Batch;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "association/component/pulling.hpp"
 #include "distributions/tails.hpp"
 #include "scan/constants.hpp"
 #include "scan/lanes.hpp"
@@ -74,8 +75,9 @@ Vector screened_errors(const study::Response& response) {
   const double root = std::sqrt(double(errors.size() - response.basis.cols()));
   // Gross outliers inflate the deviation that the first rounds see.
   constexpr int rounds = 3;
-  for (int round = 0; round < rounds && response.family == Family::continuous; ++round) {
-    const double limit = kClip * errors.norm() / root;
+  const bool pulls = response.family == Family::continuous && association::may_pull_in(response);
+  for (int round = 0; pulls && round < rounds; ++round) {
+    const double limit = association::kPullFrom * errors.norm() / root;
     errors = study::off_basis(response.basis, errors.cwiseMin(limit).cwiseMax(-limit));
   }
   return errors * (root / errors.norm());

@@ -80,7 +80,7 @@ std::vector<Hit> Shortlister::shortlist(const study::Model& model, const Gates& 
   return best_of(std::move(hits), gates);
 }
 
-void Shortlister::test_draws(const study::Model& model, GeneStore& factors, double tuples,
+void Shortlister::test_draws(const Tester& tester, GeneStore& factors, double tuples,
                              std::uint64_t seed, std::vector<double>& permuted) const {
   Gates gates(tuples, 1 / tuples, 0);
   gates.product = std::max(1 / std::sqrt(tuples), kShortlistRatio * kFullTestsPerDraw / tuples);
@@ -92,8 +92,8 @@ void Shortlister::test_draws(const study::Model& model, GeneStore& factors, doub
     std::vector<std::optional<association::InteractionModel>> tests(draws);
     std::vector<std::vector<Hit>> best(draws);
     runtime::parallel_for(draws, [&](Index k) {
-      const study::Model drawn = drawn_model(model, draw_stream(seed, first + k));
-      tests[k].emplace(drawn);
+      const study::Model drawn = drawn_model(tester.model(), draw_stream(seed, first + k));
+      tests[k].emplace(drawn, tester.shared());
       best[k] = shortlist(drawn, gates);
     });
     std::vector<Tuple> chosen;

@@ -33,7 +33,7 @@ class Shortlister {
                              bool reports_progress = false) const;
 
   /// Lowers each drawn outcome's least log p by the full tests of its best few tuples.
-  void test_draws(const study::Model& model, GeneStore& factors, double tuples, std::uint64_t seed,
+  void test_draws(const Tester& tester, GeneStore& factors, double tuples, std::uint64_t seed,
                   std::vector<double>& permuted) const;
 
  private:

@@ -16,8 +16,8 @@ namespace {
 
 constexpr Index kLargestBatch = 1024;
 
-// Far more than single precision loses of a statistic.
-constexpr float kRounding = 1e-4F;
+// Several times what the first tier's integers lose of a statistic.
+constexpr float kRounding = 5e-3F;
 
 // A tuple by its place in each block of a tile, where a scan of pairs has a first block of one.
 struct Candidate {

@@ -1,149 +1,119 @@
 #include "scan/overall/first_tier.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "runtime/parallel.hpp"
-#include "scan/lanes.hpp"
 
 namespace omicsieve::scanning {
 
-using linalg::Dense;
 using linalg::DenseF;
+using linalg::LowerTriangleF;
 
 namespace {
 
-// The accumulators of a block of pairs by third genes fill three quarters of the registers.
-constexpr int kPanelVectors = kLanes == 16 ? 4 : 2;
-constexpr Index kPanelWidth = kPanelVectors * kLanes;
-constexpr Index kBlockPairs = 6;
-constexpr Index kChunk = 96;
+// Entries that share a unit. Those of a strip stay in the nearest cache while every gene passes.
+constexpr Index kChunk = 512, kChunkWords = kChunk / kSamplesPerWord;
 
-using Chunk = Eigen::Array<float, kChunk, 1>;
-
-// out += panel × pairs, for one chunk. The panel holds the genes of each entry side by side.
-template <int vectors>
-void accumulate(const float* pairs, const float* panel, float* out, Index out_stride) {
-  Lanes sums[kBlockPairs][vectors] = {};
-  const auto* genes = reinterpret_cast<const Lanes*>(panel);
-  for (Index entry = 0; entry < kChunk; ++entry, genes += vectors) {
-#pragma GCC unroll 6
-    for (Index pair = 0; pair < kBlockPairs; ++pair) {
-#pragma GCC unroll 4
-      for (int k = 0; k < vectors; ++k) sums[pair][k] += pairs[pair * kChunk + entry] * genes[k];
-    }
-  }
-#pragma GCC unroll 6
-  for (Index pair = 0; pair < kBlockPairs; ++pair) {
-#pragma GCC unroll 4
-    for (int k = 0; k < vectors; ++k) {
-      reinterpret_cast<Lanes*>(out + pair * out_stride)[k] += sums[pair][k];
-    }
-  }
-}
-
-template <int vectors = kPanelVectors>
-void accumulate_panel(Index width, const float* pairs, const float* panel, float* out,
-                      Index out_stride) {
-  if constexpr (vectors > 1) {
-    if (width < vectors * kLanes) {
-      return accumulate_panel<vectors - 1>(width, pairs, panel, out, out_stride);
-    }
-  }
-  accumulate<vectors>(pairs, panel, out, out_stride);
-}
-
-// offset + scale × the lower triangle, column after column, padded with zeros.
-linalg::VectorF triangle_of(const Dense& matrix, double offset, double scale, Index length) {
-  linalg::VectorF triangle(length);
-  Index filled = 0;
-  for (Index j = 0; j < matrix.cols(); ++j) {
-    const Index count = matrix.rows() - j;
-    const double* column = &matrix(j, j);
-    float* out = &triangle[filled];
-#pragma omp simd
-    for (Index i = 0; i < count; ++i) out[i] = static_cast<float>(offset + scale * column[i]);
-    filled += count;
-  }
-  triangle.tail(length - filled).setZero();
-  return triangle;
-}
+using Chunk = Eigen::Map<const Eigen::ArrayXf>;
 
 }  // namespace
 
 FirstTier::FirstTier(const std::array<std::vector<const kernels::Gram*>, 3>& layers, Index samples,
                      double layer_weight)
-    : length_(round_up(samples * (samples + 1) / 2, kChunk)) {
-  const Index chunks = length_ / kChunk;
-  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-    const Index genes = genes_[layer] = static_cast<Index>(layers[layer].size());
-    triangles_[layer].resize(kChunk * genes, chunks);
-    runtime::parallel_for(genes, [&](Index gene) {
+    : layer_weight_(float(layer_weight)), scores_(samples) {
+  entries_ = scores_.values().size();
+  for (std::size_t layer = 0; layer < triangles_.size(); ++layer) {
+    triangles_[layer].resize(layers[layer].size());
+    made_[layer].resize(layers[layer].size());
+    runtime::parallel_for(Index(layers[layer].size()), [&](Index gene) {
       const kernels::Gram* gram = layers[layer][gene];
-      auto rows = triangles_[layer].middleRows(kChunk * gene, kChunk);
-      if (!gram) return void(rows.setOnes());
-      const linalg::VectorF triangle = gram->is_factored()
-                                           ? triangle_of(gram->matrix(), 1, layer_weight, length_)
-                                           : triangle_of(gram->values(), 1, layer_weight, length_);
-      rows = Eigen::Map<const DenseF>(triangle.data(), kChunk, chunks);
+      triangles_[layer][gene] = gram ? gram->triangle(made_[layer][gene]).values().data() : nullptr;
     });
   }
 
-  // The third layer is turned, so that the genes of a panel share a register.
-  const Index padded = round_up(genes_[2], kLanes);
-  panels_.resize(kChunk * padded, chunks);
-  runtime::parallel_tiles(chunks, 8, [&](Index first, Index count) {
-    for (Index at = first; at < first + count; ++at) {
-      const Eigen::Map<const DenseF> source(triangles_[2].col(at).data(), kChunk, genes_[2]);
-      for (Index gene = 0; gene < padded; gene += kPanelWidth) {
-        const Index width = std::min(kPanelWidth, padded - gene);
-        const Index used = std::min(width, genes_[2] - gene);
-        Eigen::Map<DenseF> panel(&panels_(kChunk * gene, at), width, kChunk);
-        panel.topRows(used) = source.middleCols(gene, used).transpose();
-        panel.bottomRows(width - used).setZero();
+  const auto genes = Index(layers[2].size());
+  const Index padded = round_up(genes, kGroup), chunks = (entries_ + kChunk - 1) / kChunk;
+  panels_.resize(kChunkWords * padded, chunks);
+  units_ = DenseF::Zero(padded, chunks);
+  runtime::parallel_for(padded / kGroup, [&](Index group) {
+    const Index first = group * kGroup, width = std::min(kGroup, genes - first);
+    std::vector<LowerTriangleF> made(width);
+    std::vector<const float*> triangles;
+    for (Index lane = 0; lane < width; ++lane) {
+      triangles.push_back(layers[2][first + lane]->triangle(made[lane]).values().data());
+    }
+    Eigen::MatrixX<Word> words = Eigen::MatrixX<Word>::Zero(kChunkWords, kGroup);
+    linalg::VectorF values(kChunk);
+    for (Index chunk = 0; chunk < chunks; ++chunk) {
+      const Index length = chunk_length(chunk);
+      for (Index lane = 0; lane < width; ++lane) {
+        values.head(length) = 1 + layer_weight_ * Chunk(triangles[lane] + chunk * kChunk, length);
+        units_(first + lane, chunk) = write_words(values.head(length), &words(0, lane));
       }
+      Eigen::MatrixX<Word>::Map(&panels_(kChunkWords * first, chunk), kGroup, kChunkWords) =
+          words.transpose();
     }
   });
-  triangles_[2] = {};
-  statistics_.resize(padded, round_up(genes_[0] * genes_[1], kBlockPairs));
+  statistics_.resize(padded, round_up(Index(layers[0].size() * layers[1].size()), kStrip));
+}
+
+Index FirstTier::chunk_length(Index chunk) const {
+  return std::min(kChunk, entries_ - chunk * kChunk);
 }
 
 void FirstTier::multiply(Index first_pair, Index pairs) {
-  const Index padded = statistics_.rows(), last_pair = genes_[0] * genes_[1] - 1;
-  std::vector<std::array<Index, 2>> offsets(pairs);
-  for (Index k = 0; k < pairs; ++k) {
-    const Index pair = std::min(first_pair + k, last_pair);
-    offsets[k] = {pair / genes_[1] * kChunk, pair % genes_[1] * kChunk};
-  }
-  Eigen::Array<float, kChunk, kBlockPairs> products;
-  for (Index at = 0; at < panels_.cols(); ++at) {
-    if (at % 16 == 0) runtime::checkpoint();
-    const Chunk scores = scores_.segment<kChunk>(at * kChunk);
-    for (Index gene = 0; gene < padded; gene += kPanelWidth) {
-      for (Index block = 0; block < pairs; block += kBlockPairs) {
-        for (Index k = 0; k < kBlockPairs; ++k) {
-          const auto [first, second] = offsets[block + k];
-          products.col(k) = Eigen::Map<const Chunk>(&triangles_[0](first, at)) *
-                            Eigen::Map<const Chunk>(&triangles_[1](second, at)) * scores;
+  const auto seconds = Index(triangles_[1].size());
+  const Index last_pair = Index(triangles_[0].size()) * seconds - 1;
+  linalg::VectorF scored(kChunk), values(kChunk);
+  std::array<Word, kStrip * kChunkWords> left;
+  std::array<float, kStrip> left_units;
+  StripValues products;
+  for (Index chunk = 0; chunk < panels_.cols(); ++chunk) {
+    runtime::checkpoint();
+    const Index start = chunk * kChunk, length = chunk_length(chunk);
+    const Index words = length / kSamplesPerWord;
+    Index scored_gene = -1;
+    for (Index strip = first_pair; strip < first_pair + pairs; strip += kStrip) {
+      for (Index k = 0; k < kStrip; ++k) {
+        const auto [first, second] = std::div(std::min(strip + k, last_pair), seconds);
+        if (std::exchange(scored_gene, first) != first) {
+          scored.head(length) = scores_.values().segment(start, length);
+          if (const float* kernel = triangles_[0][first]) {
+            scored.head(length).array() *= 1 + layer_weight_ * Chunk(kernel + start, length);
+          }
         }
-        accumulate_panel(padded - gene, products.data(), &panels_(kChunk * gene, at),
-                         &statistics_(gene, first_pair + block), padded);
+        values.head(length) = scored.head(length).array() *
+                              (1 + layer_weight_ * Chunk(triangles_[1][second] + start, length));
+        left_units[k] = write_words(values.head(length), &left[k * words]);
+      }
+      for (Index gene = 0; gene < statistics_.rows(); gene += kGroup) {
+        multiply_strip(left.data(), &panels_(kChunkWords * gene, chunk), words, products);
+        const GroupValues units(&units_(gene, chunk));
+        for (Index k = 0; k < kStrip; ++k) {
+          GroupValues::Map(&statistics_(gene, strip + k)) +=
+              left_units[k] * units * products.col(k);
+        }
       }
     }
   }
 }
 
-const DenseF& FirstTier::statistics(const Dense& score_matrix) {
-  // Entries below the diagonal stand for those above it too.
-  Dense folded = score_matrix;
-  folded.diagonal() /= 2;
-  scores_ = triangle_of(folded, 0, 2, length_);
+const DenseF& FirstTier::statistics(const linalg::Dense& score_matrix) {
+  // An entry below its panel's square stands for its mirror image too.
+  for (Index j = 0; j < scores_.size(); ++j) {
+    auto column = scores_.column(j);
+    column = 2 * score_matrix.col(j).tail(column.size()).cast<float>();
+    column.head(std::min(LowerTriangleF::width, column.size())) /= 2;
+  }
   // S sums to zero, so the 1 in E₁∘E₂∘E₃ = 1 + M adds nothing.
   // Every task reads all the panels, so tasks are as few and as equal as the threads allow. No
   // statistic depends on where they end.
-  constexpr Index most_blocks = 64;
-  const Index blocks = statistics_.cols() / kBlockPairs;
-  const Index tasks = round_up((blocks + most_blocks - 1) / most_blocks, runtime::thread_count());
-  runtime::parallel_tiles(statistics_.cols(), (blocks + tasks - 1) / tasks * kBlockPairs,
+  constexpr Index most_strips = 64;
+  const Index strips = statistics_.cols() / kStrip;
+  const Index tasks = round_up((strips + most_strips - 1) / most_strips, runtime::thread_count());
+  runtime::parallel_tiles(statistics_.cols(), (strips + tasks - 1) / tasks * kStrip,
                           [&](Index first, Index count) {
                             statistics_.middleCols(first, count).setZero();
                             multiply(first, count);

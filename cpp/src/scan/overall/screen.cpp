@@ -4,21 +4,16 @@
 #include <utility>
 
 #include "linalg/dense.hpp"
+#include "scan/constants.hpp"
 
 namespace omicsieve::scanning {
 
 namespace {
 
+// Critical values are found at cuts that rise by this ratio, and are straight between.
 constexpr double kRungRatio = 1.5;
-constexpr Index kLeadingRank = 3;
 
 double rung_cut(int rung) { return kLoosestLogCut * std::pow(kRungRatio, rung); }
-
-// Slightly below the normal quantile.
-double normal_critical_value(double log_cut) {
-  constexpr double four_pi = 12.566370614359172;
-  return std::sqrt(-2 * log_cut - std::log(-four_pi * log_cut));
-}
 
 }  // namespace
 
@@ -36,7 +31,7 @@ void Screen::learn(GeneId gene, std::optional<association::NullLaw> law) {
 BoundTerms Screen::terms(GeneId id, double log_cut) {
   GeneLaw& gene = genes_[id];
   if (!gene.law) return {};
-  const double normal = normal_critical_value(log_cut) * gene.law->deviation();
+  const double normal = distributions::far_normal_quantile(log_cut) * gene.law->deviation();
   // The tail of the paper's two-moment fit can shorten as terms are added, down to the normal one.
   double critical = normal;
   if (reference_.method != Method::paper) {
@@ -55,16 +50,15 @@ BoundTerms Screen::terms(GeneId id, double log_cut) {
 }
 
 bool Screen::has_second_tier(double log_p) const {
-  constexpr double deep = -25;
-  return log_p < deep && reference_.method != Method::paper &&
+  return log_p < kSecondTierFrom && reference_.method != Method::paper &&
          reference_.freedom() > 4 * kMostGenes * kLeadingRank;
 }
 
 void Screen::learn_leading_part(GeneId id, const kernels::Gram& kernel) {
   GeneLaw& gene = genes_[id];
   if (!gene.law || gene.leading.factor.size() > 0) return;
-  const kernels::Gram kept = kernel.subset(reference_.kept);
-  gene.leading = association::leading_part({reference_, {&kept}}, kLeadingRank);
+  gene.leading = association::leading_part(*association::QuadraticForm::of(reference_, {&kernel}),
+                                           kLeadingRank);
 }
 
 double Screen::least_log_p(const Tuple& tuple, double statistic) const {
@@ -85,11 +79,11 @@ double Screen::least_log_p(const Tuple& tuple, double statistic) const {
   spectrum.values.head(width) +=
       linalg::eigenvalues(linalg::gram(factors.leftCols(width), linalg::Op::transpose));
   spectrum.counts[width] = static_cast<double>(reference_.freedom() - width);
-  // The products of the genes are left out, and can lower the leading eigenvalues a little.
-  constexpr double margin = 0.95;
-  const association::Stretch stretch{spectrum.values.maxCoeff(), variance};
+  const association::Stretch stretch{reference_.uses_diagonal ? 0 : spectrum.values.maxCoeff(),
+                                     variance};
   return association::NullLaw::least_log_p(
-      reference_.method, log_ratio_tail(spectrum, stretch.apply(statistic / margin)));
+      reference_.method,
+      least_log_ratio_tail(spectrum, stretch.apply(statistic / kSecondTierMargin)));
 }
 
 }  // namespace omicsieve::scanning

@@ -13,12 +13,10 @@
 #include <vector>
 
 #include "association/overall/null_law.hpp"
+#include "scan/constants.hpp"
 #include "scan/tuple.hpp"
 
 namespace omicsieve::scanning {
-
-/// The screen holds for cuts below this one, which is just above p = 0.05.
-constexpr double kLoosestLogCut = -2.99;
 
 /// One gene's part in the squared bound: the largest `tail` of a tuple, plus each gene's `noise`.
 struct BoundTerms {
@@ -45,9 +43,8 @@ class Screen {
   double least_log_p(const Tuple& tuple, double statistic) const;
 
   static float bound(BoundTerms first, BoundTerms second, BoundTerms third) {
-    constexpr float margin = 0.9F;
     const float tail = std::max(std::max(first.tail, second.tail), third.tail);
-    return margin * std::sqrt(tail + first.noise + second.noise + third.noise);
+    return kFirstTierMargin * std::sqrt(tail + first.noise + second.noise + third.noise);
   }
 
  private:

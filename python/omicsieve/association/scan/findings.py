@@ -76,7 +76,7 @@ def interactions_table(job: ScanJob, genes: Arrays, found: Arrays) -> pd.DataFra
             ]
         )
     effect, low, high = explained["effects"].reshape(-1, 3).T
-    direction = np.select([effect > 0, effect < 0], ["positive", "negative"], "")
+    direction = np.select([low > 0, high < 0, low <= high], ["positive", "negative", "unclear"], "")
     columns |= {"effect": effect, "low": low, "high": high, "direction": direction}
     alone = np.exp(genes["marginal_log_p"][among_all(job, tuples)])
     columns |= {f"p_{k}": p for k, p in enumerate(alone.T, 1)}

@@ -32,8 +32,8 @@ def _p(neg_log10_p: float) -> str:
     return f"p = {10**-neg_log10_p:.2g}" if neg_log10_p < 300 else "p < 1e-300"
 
 
-def _more(table: pd.DataFrame, field: str) -> list[str]:
-    return [f"  and {len(table) - _SHOWN:,} more in .{field}"] if len(table) > _SHOWN else []
+def _more(table: pd.DataFrame) -> list[str]:
+    return [f"  and {len(table) - _SHOWN:,} more"] if len(table) > _SHOWN else []
 
 
 def background_sentence(result: "ScanResult") -> str:
@@ -46,9 +46,8 @@ def background_sentence(result: "ScanResult") -> str:
         else _genes(result, row)
         for row in _rows(result.background)
     ]
-    if not parts:
-        return "No background was needed: no gene or broad structure is significant by itself."
-    return f"Adjusted for a background of {', '.join(parts)}."
+    found = ", ".join(parts) or "no gene or component, since none is significant"
+    return f"Adjusted for a background of {found}; and for unmeasured causes, as far as they show."
 
 
 def _effects(result: "ScanResult") -> dict[str, str]:
@@ -76,7 +75,7 @@ def _signals(result: "ScanResult", is_composite: bool) -> list[str]:
     for row in _rows(signals.head(_SHOWN)):
         genes = _genes(result, row)
         lines.append(f"  {genes}: {_p(row.neg_log10_p)}{effects.get(genes, '')}")
-    return lines + _more(signals, "signals")
+    return lines + _more(signals)
 
 
 def _counts(result: "ScanResult", listed: int) -> str:
@@ -103,7 +102,7 @@ def _fragile(result: "ScanResult") -> list[str]:
             f"  {row.gene} ({result.layers[row.layer - 1]}): classical p = {row.classical_p:.2g}, "
             f"from samples {row.samples}"
         )
-    return lines + _more(result.fragile, "fragile")
+    return lines + _more(result.fragile)
 
 
 def summarize(result: "ScanResult") -> str:
@@ -111,18 +110,20 @@ def summarize(result: "ScanResult") -> str:
     options, hits = result.options, result.table.dropna(subset="p")
     is_composite = options["test"] == "composite" and result.order > 1
     unit = "matched gene" if options.get("matched") else _UNITS[result.order]
-    lines = [
-        result.description,
+    # Beside a signal, most hits of the overall test are that signal with any passenger.
+    has_passengers = len(result.signals) and result.order > 1 and not is_composite
+    heading = (
         f"{options['test'].capitalize()} test ({options['method']}) of "
-        f"{count(result.n_tests, unit)} in {result.n_samples:,} samples: "
-        f"{_counts(result, len(hits))}",
-    ]
+        f"{count(result.n_tests, unit)} in {result.n_samples:,} samples"
+    )
+    counts = _counts(result, len(hits))
+    lines = [result.description, f"{heading}." if has_passengers else f"{heading}: {counts}"]
     # A result of format 1 has no model, and nobody looked for its signals.
     if result.model is not None:
         lines += [background_sentence(result)] * is_composite + _signals(result, is_composite)
+    if has_passengers:
+        lines.append(f"Most hits repeat a signal beside other genes. The table has {counts}.")
     lines += _fragile(result)
-    # Beside a signal, most hits of the overall test are that signal with any passenger.
-    has_passengers = len(result.signals) and result.order > 1 and not is_composite
     if "group" in hits:
         hits = hits[hits["group"] == hits.index].drop(columns="group")
     if len(hits) and not has_passengers:

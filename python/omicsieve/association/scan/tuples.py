@@ -40,7 +40,9 @@ def chosen_tuples(layers: list[AlignedLayer], chosen: Any, notes: list[str]) -> 
     """
     names = [f"gene_{number + 1}" for number in range(len(layers))]
     table = pd.DataFrame(chosen if hasattr(chosen, "shape") else list(chosen))
-    table = table[names] if set(names) <= set(table.columns) else table
+    if set(names) <= set(table.columns):
+        beyond = table.filter([f"gene_{len(layers) + 1}"]).dropna(axis=1, how="all")
+        table = table[[*names, *beyond.columns]]
     if table.empty or table.shape[1] != len(layers):
         raise ValueError(
             f"tuples needs at least one row of {count(len(layers), 'gene')}, one for each layer or "

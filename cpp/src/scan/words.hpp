@@ -1,5 +1,6 @@
-// The operands of the product screen. An x86 processor multiplies and adds 16-bit integers up to
-// twice as fast as floats, and a screen needs no more digits. Elsewhere they are floats.
+// The matrix product of both scans' first tiers. An x86 processor multiplies and adds 16-bit
+// integers up to twice as fast as floats, and a screen needs no more digits. Elsewhere they are
+// floats.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ namespace omicsieve::scanning {
 #if (defined(__SSE2__) && EIGEN_MAX_ALIGN_BYTES == 16) || \
     (defined(__AVX2__) && EIGEN_MAX_ALIGN_BYTES == 32) || \
     (defined(__AVX512BW__) && EIGEN_MAX_ALIGN_BYTES == 64)
-/// Two neighbouring samples.
+/// Two neighbouring entries.
 using Word = std::int32_t;
 using Digit = std::int16_t;
 #else
@@ -27,7 +28,7 @@ using Digit = float;
 constexpr Index kSamplesPerWord = sizeof(Word) / sizeof(Digit);
 using Words = Word __attribute__((vector_size(sizeof(Lanes)), aligned(4), may_alias));
 
-/// In each lane, the sum of the products of the two words' samples.
+/// In each lane, the sum of the products of the two words' entries.
 inline Words multiply_words(Words left, Words right) {
 #if defined(OMICSIEVE_FLOAT_WORDS)
   return left * right;
@@ -40,7 +41,7 @@ inline Words multiply_words(Words left, Words right) {
 #endif
 }
 
-/// Writes a padded column as words, and returns the square of what one unit then stands for. Its
+/// Writes a padded column as words, and returns what one unit then stands for. Its
 /// length becomes under 2¹⁵, so by Cauchy and Schwarz no sum of products of two can overflow.
 inline float write_words(const Eigen::Ref<const linalg::VectorF>& column, Word* out) {
   using Aliased = Digit __attribute__((may_alias));
@@ -50,7 +51,17 @@ inline float write_words(const Eigen::Ref<const linalg::VectorF>& column, Word* 
   auto* digits = reinterpret_cast<Aliased*>(out);
 #pragma omp simd
   for (Index i = 0; i < column.size(); ++i) digits[i] = static_cast<Digit>(scale * values[i]);
-  return unit * unit;
+  return unit;
 }
+
+// Six left columns by two registers of genes fill three quarters of AVX2's registers.
+constexpr Index kStrip = 6;
+constexpr Index kGroup = 2 * kLanes;
+using GroupValues = Eigen::Array<float, kGroup, 1>;
+using StripValues = Eigen::Array<float, kGroup, kStrip>;
+
+/// The products of kStrip columns, which `left` holds one after another, with kGroup columns, which
+/// `panel` holds side by side. Each has `length` words.
+void multiply_strip(const Word* left, const Word* panel, Index length, StripValues& products);
 
 }  // namespace omicsieve::scanning
