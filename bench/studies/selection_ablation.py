@@ -42,6 +42,7 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kSmoothPower", 1, ["hubs, rewired"]),
     ("kLeastSupport", 1000, ["hubs", "30 in modules"]),
     ("kSupportPower", 1, ["30 in modules"]),
+    ("kNegligibleChance", 0, ["1 decisive"]),
     ("kMostForElasticNet", 1, ["30 weak"]),
     ("kFewKnockoffs", 10, ["8 weak"]),
     ("kManyGenes", 0, ["8 weak"]),
@@ -105,6 +106,11 @@ def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selecto
         study = planted(*breast, genes=8, size=STRONG)(random)
         return replace(study, y=np.exp(study.y / np.std(study.y)))
 
+    def decisive(random: np.random.Generator) -> SelectionData:
+        study = planted(*breast, genes=1)(random)
+        gene = study.X[study.truth[0]]
+        return replace(study, y=gene > gene.median())
+
     def linked(random: np.random.Generator) -> SelectionData:
         """Stretches of 50 genes in which each correlates 0.9 with the next."""
         root = np.linalg.cholesky(0.9 ** np.abs(np.subtract.outer(range(50), range(50))))
@@ -124,6 +130,7 @@ def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selecto
         "30 in modules": (planted(*breast, layout="modules"), default, runs),
         "8 weak": (planted(*breast, genes=8), default, runs),
         "8 skewed": (skewed, default, runs),
+        "1 decisive": (decisive, default, 2 * runs),
         "hubs": (hubs, default, runs),
         "hubs, rewired": (hubs, with_fault(default, rewired), runs),
         "linked": (linked, default, runs),

@@ -145,7 +145,7 @@ def spike_and_slab(copies, y, random):
                     effects[gene, copy] = random.normal(means[copy], spread)
                 sums[gene] += chances * (number >= 3)
             outcome.refresh(fitted())
-    return sums / 18
+    return np.maximum(sums / 18 - 0.01, 0)
 
 
 def statistics(importance):

@@ -41,6 +41,9 @@ constexpr double kSmoothPower = 2;
 constexpr double kLeastSupport = 0.5;
 /// A coefficient's scale follows its neighbourhood's by this power, as neighbours may be null.
 constexpr double kSupportPower = 0.5;
+/// A copy with less chance of an effect gets no importance. Beside one gene that explains nearly
+/// all, the filter would otherwise spend its FDR on whichever null gene came next.
+constexpr double kNegligibleChance = 0.01;
 /// Knockoffs a gene: the most for the elastic net, and those of the set that finds a few genes.
 constexpr Index kMostForElasticNet = 2;
 constexpr Index kFewKnockoffs = 5;

@@ -60,7 +60,7 @@ class Chain {
       if (round >= burn_in) sums.trust += trust / (kRounds - burn_in);
     }
     const double kept = (kRounds - burn_in) * kSweeps;
-    sums.sizes /= kept;
+    sums.sizes = (sums.sizes.array() / kept - kNegligibleChance).max(0);
     sums.effects.array() *= damping_.effect_units() / kept;
     return sums;
   }
