@@ -76,6 +76,7 @@ nav:
       - methods/scan.md
   - Validation:
       - validation/selection-error-rates.md
+      - validation/selection-ablation.md
       - validation/markers.md
       - validation/paper-selection.md
       - validation/signature.md

@@ -23,7 +23,7 @@ from bench.studies.selection_data import (
     simulate,
 )
 from bench.studies.selection_power import rewired, with_fault
-from omicsieve.simulate.selection import SelectionData, paper_design, plant_effects
+from omicsieve.simulate.selection import SelectionData, half_modules, paper_design, plant_effects
 
 HEADERS = ["selection/constants.hpp", "knockoffs/constants.hpp", "study/lead_gene_constants.hpp"]
 
@@ -39,22 +39,22 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kCoherent", 1e9, ["hubs"]),
     ("kCoherent", 1, ["30 strong"]),
     ("kSmooth", 1, ["hubs"]),
-    ("kSmoothPower", 1, ["hubs, rewired"]),
+    ("kSmoothPower", 1, ["hubs, rewired", "larger hubs, rewired"]),
     ("kLeastSupport", 1000, ["hubs", "30 in modules"]),
-    ("kSupportPower", 1, ["30 in modules"]),
+    ("kSupportPower", 1, ["30 in modules", "larger half modules"]),
     ("kNegligibleChance", 0, ["1 decisive"]),
     ("kMostForElasticNet", 1, ["30 weak"]),
     ("kFewKnockoffs", 10, ["8 weak"]),
     ("kManyGenes", 0, ["8 weak"]),
     ("kLoneMajority", 0.5, ["methylation, none"]),
     ("kRowsPerGene", 1000, ["linked"]),
-    ("kModuleGenes", 2, ["hubs"]),
+    ("kModuleGenes", 2, ["hubs", "half modules"]),
     ("kLeastRowsPerGene", 5, ["RTV"]),
     ("kAdequate", -1, ["hubs"]),
     ("kAdequate", 1000, ["30 weak"]),
     ("kMostFactors", 0.5, ["30 weak"]),
     ("kDampedVariance", 1e9, ["30 weak"]),
-    ("entropy_factor", 1, ["30 weak"]),
+    ("entropy_factor", 1, ["30 weak", "linked"]),
     ("kTiedShare", 2, ["markers, none"]),
     ("kRefits", 1, ["30 strong"]),
     ("kRefits", 6, ["30 weak"]),
@@ -102,6 +102,9 @@ def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selecto
     def hubs(random: np.random.Generator) -> SelectionData:
         return paper_design(90, 14, rng=random)
 
+    def larger_hubs(random: np.random.Generator) -> SelectionData:
+        return paper_design(150, 24, rng=random)
+
     def skewed(random: np.random.Generator) -> SelectionData:
         study = planted(*breast, genes=8, size=STRONG)(random)
         return replace(study, y=np.exp(study.y / np.std(study.y)))
@@ -114,7 +117,7 @@ def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selecto
     def linked(random: np.random.Generator) -> SelectionData:
         """Stretches of 50 genes in which each correlates 0.9 with the next."""
         root = np.linalg.cholesky(0.9 ** np.abs(np.subtract.outer(range(50), range(50))))
-        values = (random.standard_normal((600, 4, 50)) @ root.T).reshape(600, -1)
+        values = (random.standard_normal((600, 8, 50)) @ root.T).reshape(600, -1)
         return planted(values, genes=20, size=STRONG)(random)
 
     def rare(random: np.random.Generator) -> SelectionData:
@@ -133,6 +136,9 @@ def designs(arguments: argparse.Namespace) -> dict[str, tuple[Simulator, Selecto
         "1 decisive": (decisive, default, 2 * runs),
         "hubs": (hubs, default, runs),
         "hubs, rewired": (hubs, with_fault(default, rewired), runs),
+        "larger hubs, rewired": (larger_hubs, with_fault(default, rewired), runs),
+        "half modules": (lambda random: half_modules(100, 14, rng=random), default, runs),
+        "larger half modules": (lambda random: half_modules(200, 24, rng=random), default, runs),
         "linked": (linked, default, runs),
         "AZT": (lambda _: azt, default, runs // 3),
         "RTV": (lambda _: rtv, default, runs // 3),
