@@ -36,6 +36,10 @@ function(omicsieve_add_level target level folder)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # g++ 12 reports both, wrongly, inside its own AVX-512 intrinsics.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+    if(OMICSIEVE_UNITY)
+      # And these inside Eigen, depending on what else the unit holds.
+      target_compile_options(${target} PRIVATE -Wno-use-after-free -Wno-free-nonheap-object)
+    endif()
   elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     # Fuse multiply-adds across Eigen's expressions, as g++ does. A loop hint may go unused.
     target_compile_options(${target} PRIVATE -ffp-contract=fast -Wno-pass-failed)
