@@ -66,7 +66,7 @@ def test_what_was_left_out_is_counted():
     np.testing.assert_array_equal(network.adjacency.toarray(), ADJACENCY)
     assert network.notes == [
         "Used 3 of the network's 8 edges, which join 4 of the 5 genes; left out 1 with a gene that "
-        "X lacks, 1 from a gene to itself, 1 of weight 0, 2 repeated or listed both ways."
+        "the data lack, 1 from a gene to itself, 1 of weight 0, 2 repeated or listed both ways."
     ]
     assert network.laplacian[0, 1] == pytest.approx(2 / np.sqrt(2 * 3))
 
