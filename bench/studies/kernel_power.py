@@ -1,7 +1,7 @@
 """The RobKMR paper's power table and ROC areas, and planted products, for the three-way test."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 import omicsieve as osv
 from bench.studies.common import parser, print_table
 from bench.studies.component_level import Design, score_of, standardized
-from bench.studies.level import read_cohorts
+from bench.studies.level import Cohort, read_cohorts
 from bench.studies.pc_regression import COMPARATORS
 from omicsieve.simulate import omics_triplet, robkmr_triplet
 from omicsieve.simulate.association import Triplet
@@ -19,13 +19,8 @@ Array = NDArray[np.float64]
 METHODS = ("robust", "classical", "paper")
 NAMES = [*METHODS, *COMPARATORS]
 LEVEL = 0.05
-DESIGNS = {
-    "Paper": {},
-    "Paper, contaminated": {"contamination": 0.05},
-    "Standardized": {"standardized": True},
-    "Standardized, contaminated": {"standardized": True, "contamination": 0.05},
-}
-ALPHAS = [(0, 0, 0), (0.5, 0, 0), (0.5, 0.1, 0), (0.5, 0.1, 0.1), (1, 1, 0), (1, 1, 1)]
+DESIGNS = {"Paper": {}, "Standardized": {"standardized": True}}
+ALPHAS = [(1, 1, 0), (1, 1, 1)]
 OMICS_DESIGNS = {
     "Independent layers": {},
     "Correlated layers": {"correlation": 0.5},
@@ -33,7 +28,7 @@ OMICS_DESIGNS = {
     "Balanced cases": {"case_share": 0.5},
 }
 TABLE_RUNS = 400
-CURVE_RUNS = {100: 500, 500: 120, 1000: 50}  # of each of the null and the alternative
+CURVE_RUNS = {500: 100}  # of each of the null and the alternative
 PLANTED_RUNS = 150
 PLANTED = {
     "Linear, weak": (0.5, lambda a, b, c: a * b * c),
@@ -111,18 +106,24 @@ def curve_rows(curves: dict[int, Array]) -> Iterator[list[object]]:
             yield [n, f"{len(null)} + {len(null)}", measure, *(f"{value:.2f}" for value in values)]
 
 
-def planted_rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
+def planted_product(
+    cohort: Cohort, size: float, shape: Callable[..., Array], rng: np.random.Generator
+) -> tuple[Array, list[Array]]:
     """Random genes of the three layers on 200 tumours, with effects of lower order as well."""
+    samples = rng.permutation(len(cohort[0][0]))[:200]
+    views = [layer[rng.integers(len(layer))][samples] for layer in cohort]
+    scores = [score_of(view) for view in views]
+    y = Design().mean(scores, 3) + size * standardized(shape(*scores))
+    return y + rng.normal(size=len(y)), views
+
+
+def planted_rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
     cohort = read_cohorts(arguments.data)["Tumour triplets"]
     rng = np.random.default_rng([arguments.seed, 2])
     for name, (size, shape) in PLANTED.items():
         p = []
         for _ in range(round(PLANTED_RUNS * arguments.effort)):
-            samples = rng.permutation(len(cohort[0][0]))[:200]
-            views = [layer[rng.integers(len(layer))][samples] for layer in cohort]
-            scores = [score_of(view) for view in views]
-            y = Design().mean(scores, 3) + size * standardized(shape(*scores))
-            y += rng.normal(size=len(y))
+            y, views = planted_product(cohort, size, shape, rng)
             p.append([composite_p(y, views, None, one, arguments.jobs) for one in METHODS[:2]])
         yield [name, size, *(f"{rate:.2f}" for rate in np.mean(np.less_equal(p, 1e-6), axis=0))]
 

@@ -54,8 +54,8 @@ def planted(layers: list[Genes], shape: str, rng: np.random.Generator) -> Array:
     lower = np.column_stack([np.prod([np.ones(n), *part], axis=0) for part in parts])
     beyond = np.linalg.norm(signal - lower @ np.linalg.lstsq(lower, signal)[0])
     mains = (scores[0] + scan_data.score(layers[-1][-1])) * rng.choice([0, 0.7])
-    # The test needs a far stronger curve than a line or a step.
-    size = rng.uniform(4, 8) * len(scores) * (2.5 if shape == "curved" else 1)
+    # The test needs a stronger curve than a line or a step.
+    size = rng.uniform(4, 8) * len(scores) * (1.5 if shape == "curved" else 1)
     return size * signal / max(beyond, n**0.5 / 4) + mains
 
 
