@@ -84,6 +84,7 @@ nav:
       - validation/designs.md
       - validation/component-level.md
       - validation/kernel-power.md
+      - validation/kernel-constants.md
       - validation/scan.md
       - validation/repeats-and-missing.md
       - validation/performance.md

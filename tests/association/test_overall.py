@@ -113,6 +113,13 @@ def test_outliers_on_one_side_leave_the_other_tail_whole(sign):
     assert weights[:-5].min() > 0.95
 
 
+@pytest.mark.parametrize("far", [[], [5, -6], [5.5, 6, 7], [6, 7, 8, 9, -4.5], [12, -15, 40]])
+def test_trimming_matches_its_twin(far):
+    y = np.r_[np.random.default_rng(len(far)).normal(size=120), far]
+    for ours, twin in zip(outcome_scores(y), oracle.trimmed_scores(y), strict=True):
+        np.testing.assert_allclose(ours, twin, atol=2e-3)
+
+
 FEATURES = {
     "copy-number calls": lambda rng: rng.choice(5, 200, p=[0.02, 0.1, 0.8, 0.06, 0.02]) - 2.0,
     "mostly zero": lambda rng: rng.lognormal(3, 1, 200).round() * (rng.random(200) < 0.08),

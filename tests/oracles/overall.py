@@ -93,3 +93,39 @@ def robust_p(form, scores):
     share = max(0.95 - 2.1 * max(3 - len(scores) * np.sum(scores**4), 0) / len(scores) ** 0.5, 0)
     corrected = permuted ** (1 - share) * ratio_tail(values, same_depth) ** share
     return max(corrected, ratio_tail(values, value) ** 1.3)
+
+
+def hampel_weights(sizes, breaks):
+    first, second, last = breaks
+    return np.interp(sizes, [0, first, second, last], [0, first, first, 0]) / sizes
+
+
+def trimmed_scores(y):
+    """Without covariates, for an outcome of which under a tenth is dropped."""
+
+    def centre_by(weigh, centre):
+        for _ in range(500):
+            centre = np.average(y, weights=weigh(y - centre))
+        return centre
+
+    def deviation(residuals):
+        return 1.4826 * np.median(np.abs(residuals)) * np.sqrt(len(y) / (len(y) - 1))
+
+    centre = centre_by(lambda r: np.minimum(1, 1.345 * deviation(r) / np.abs(r)), y.mean())
+    scale = deviation(y - centre)
+    z = (y - centre) / scale
+    far = np.where(np.abs(z) > 4, z, 0)
+    wide, closed = np.array([4.5, 6.75, 10]), np.array([3.6, 3.9, 4.7])
+
+    def breaks(side):
+        own = np.sum(far[side * far > 0] ** 2) / max(far @ far, 1e-300)
+        closing = np.interp(far @ far / (z @ z), [0.28, 0.5], [0, 1])
+        return wide + closing * np.interp(own, [0.05, 0.2], [0, 1]) * (closed - wide)
+
+    def weigh(residuals):
+        above, below = (hampel_weights(np.abs(residuals) / scale, breaks(side)) for side in (1, -1))
+        return np.where(residuals > 0, above, below)
+
+    residuals = y - centre_by(weigh, centre)
+    weights = weigh(residuals)
+    return weights * residuals / linalg.norm(weights * residuals), weights
