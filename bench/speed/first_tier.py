@@ -58,7 +58,7 @@ def main() -> None:
     rates = {
         **{
             ("Overall, " + "×".join(map(str, genes)), samples): overall(genes, samples)
-            for genes, samples in [((100, 53, 61), 108), ((160,) * 3, 108), ((100, 100, 96), 300)]
+            for genes, samples in [((90, 57, 64), 108), ((160,) * 3, 108), ((100, 100, 96), 300)]
         },
         **{("Composite, 8 terms a triplet", samples): composite(samples) for samples in (108, 500)},
     }

@@ -4,7 +4,7 @@ The peers get finished kernels, and their time is scaled up to the whole scan.
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -31,9 +31,11 @@ def kernels_of(layers: list[osv.Layer], triplet: pd.Series) -> list[Array]:
     return kernels
 
 
-def overall() -> Comparison:
-    y, layers, covariates = inputs.null_scan((100, 53, 61))
-    job = partial(osv.scan, y, layers, covariates, max_p=1e-5, n_jobs=1)
+def overall(
+    genes: tuple[int, int, int], samples: int, target: float, max_p: float | None = None
+) -> Comparison:
+    y, layers, covariates = inputs.null_scan(genes, samples)
+    job = cache(partial(osv.scan, y, layers, covariates, max_p=max_p, n_jobs=1))
 
     def shared(result: osv.ScanResult) -> pd.DataFrame:
         """Triplets of the scan's random sample, with p from about 0.05 to 0.85."""
@@ -51,16 +53,18 @@ def overall() -> Comparison:
     def agree(ours: osv.ScanResult, theirs: Array) -> Agreement:
         # SKAT takes the error variance as known, which draws its p-values towards a half.
         gap = np.abs(shared(ours)["p"] - theirs).max()
-        return Agreement(gap < 0.1, f"{len(theirs)} p-values within {gap:.2f}")
+        return Agreement(
+            gap < 0.1, f"{len(ours.table):,} hits; {len(theirs)} p-values within {gap:.2f}"
+        )
 
-    return Comparison(
-        "Overall scan, 100×53×61, n = 108", 20_000, lambda: measure(job), {"SKAT": skat}, agree
-    )
+    work = f"Overall scan, {'×'.join(map(str, genes))}, n = {samples}"
+    work += f", max_p={max_p:g}" if max_p else ""
+    return Comparison(work, target, lambda: measure(job.__wrapped__), {"SKAT": skat}, agree)
 
 
 def composite(genes: tuple[int, int, int]) -> Comparison:
     y, layers, covariates = inputs.null_scan(genes)
-    job = partial(osv.scan, y, layers, covariates, test="composite", max_p=1e-3, n_jobs=1)
+    job = partial(osv.scan, y, layers, covariates, test="composite", n_jobs=1)
     small = partial(job, matched=True)
     null_models = []
     for _, triplet in small().sample[:PEER_TRIPLETS].iterrows():
@@ -84,7 +88,7 @@ def composite(genes: tuple[int, int, int]) -> Comparison:
         return Agreement(worst > -1e-4, f"null log-likelihoods at least gaston's {worst:+.0e}")
 
     return Comparison(
-        "Composite scan, a triplet, n = 108",
+        f"Composite scan, a triplet of {'×'.join(map(str, genes))}, n = 108",
         10,
         lambda: measure(job, small).scaled(1 / float(np.prod(genes))),
         {"gaston": gaston},
@@ -93,5 +97,6 @@ def composite(genes: tuple[int, int, int]) -> Comparison:
 
 
 def comparisons(full: bool) -> Iterator[Comparison]:
-    yield overall()
+    yield overall((90, 57, 64), 108, 150_000, max_p=1e-5)
+    yield overall((100, 100, 100), 500, 200_000)
     yield composite((40, 40, 40) if full else (20, 20, 20))

@@ -25,7 +25,7 @@ def cohorts_of(
     )
     rare = [rng.binomial(2, rng.uniform(0.002, 0.02, 20), (n, 20)) for _ in range(GENES[n])]
     shift = 8 * (np.arange(n) < 5)[:, None]
-    yield "Rare variants", [rare, methylation, expression]
+    yield "Rare variants in two layers", [rare, rare[::-1], expression]
     yield (
         "Outliers",
         [snps, [gene + shift for gene in methylation], [gene + shift for gene in expression]],
