@@ -123,7 +123,7 @@ def _search(result: ScanResult) -> list[str]:
         )
         sentences.append(
             "Where the genes had broad structure, the products of its principal components were a "
-            "random effect in every test, which stood for causes that were not measured."
+            "random effect, which stood for causes that were not measured."
         )
     sentences.append(
         f"P-values were adjusted for all {unit}s, whether or not a screen spared them the full "

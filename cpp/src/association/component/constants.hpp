@@ -48,6 +48,9 @@ constexpr double kMostLost = 0.05;
 constexpr Index kMostProductColumns = 1024;
 /// A product's kernel may have this many columns for each of its lines.
 constexpr Index kColumnsPerLine = 8;
+/// A scan's unknown causes are fitted if they give the lead product this many times the variance
+/// that they give an unrelated column. Chance does so for a few tuples in a hundred.
+constexpr double kRelated = 2;
 /// In standard deviations. A smaller score is near enough to normal, and needs no second fit.
 constexpr double kRefitFrom = 1;
 /// REML's steps in each of its two rounds, and what settles groups that stand in for each other.

@@ -26,7 +26,7 @@ struct InteractionEffect {
 class InteractionModel {
  public:
   /// The model has one response, and no normal scores: they would change what "additive" means.
-  /// `shared`, unless it is empty, is the factor of a random effect that every test allows for,
+  /// `shared`, unless it is empty, is the factor of a random effect that the tests allow for,
   /// with a row for each sample.
   explicit InteractionModel(const study::Model& model, linalg::Dense shared = {});
 

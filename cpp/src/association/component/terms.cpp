@@ -140,6 +140,13 @@ std::vector<double> part_weights(const FactoredGenes& members, linalg::ConstDens
   return linalg::to_values(weights);
 }
 
+// Whether a unit column has far more of a kernel's variance than an unrelated one. If not, the
+// noise stands in for that random effect.
+bool follows(const Vector& unit, const Dense& factor) {
+  const double unrelated = factor.squaredNorm() / double(unit.size());
+  return (factor.transpose() * unit).squaredNorm() > kRelated * unrelated;
+}
+
 // Appends what the orthonormal basis leaves of the column, and returns whether there was any.
 bool append_column(Dense& basis, Vector column) {
   const double length = column.norm();
@@ -175,15 +182,17 @@ Terms make_terms(const study::Model& model, const Dense& shared, const FactoredG
     if (j == fitted) break;
     add_groups(genes, components.data()[j], products, groups);
   }
-  if (shared.size() > 0) groups.push_back(shared);
   leads = to_rows(model, std::move(leads));
   const study::Response& response = model.response();
   Dense basis = response.family == Family::continuous ? response.basis : response.design_basis;
   for (Index j = 0; j < fitted; ++j) append_column(basis, leads.col(j));
 
   Terms terms;
-  terms.shared = shared.cols();
   terms.adds_lead = append_column(basis, leads.col(fitted));
+  if (terms.adds_lead && shared.size() > 0 && follows(basis.rightCols(1), to_rows(model, shared))) {
+    groups.push_back(shared);
+    terms.shared = shared.cols();
+  }
   if (terms.adds_lead && !fit_lead) basis.conservativeResize(Eigen::NoChange, basis.cols() - 1);
   terms.starts = {basis.cols()};
   for (const Dense& group : groups) terms.starts.push_back(terms.starts.back() + group.cols());
