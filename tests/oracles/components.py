@@ -277,7 +277,8 @@ def single_p(fit, columns, weights):
     while (best := np.argmax(weights / p)) not in settled:
         p[best] = stats.chi2.sf(calibrated[best], 1)
         settled.add(best)
-    return p
+    least = min(1, *(calibrated[k] / plain[k] for k in settled))
+    return np.where(np.isin(range(len(p)), list(settled)), p, stats.chi2.sf(least * plain, 1))
 
 
 def composite_p(y, views):

@@ -258,6 +258,11 @@ double log_form_tail(Form& form, double x) {
 // share of the matrix's size, so that log p stays finite.
 constexpr double kRatioRounding = 1e-13;
 
+linalg::Vector less_ratio(const linalg::Vector& values, double ratio) {
+  const double rounding = kRatioRounding * values.cwiseAbs().maxCoeff();
+  return values.array() - (std::min(ratio, values.maxCoeff()) - rounding);
+}
+
 // Within these degrees of freedom the relative error stays under 1e-6. Below, the tail is lost in
 // the rounding of an integrand near 1; above, in that of log M(s) - sx.
 constexpr double kLeastDf = 1e-8, kMostDf = 1e10;
@@ -276,17 +281,13 @@ double log_tail(const Spectrum& spectrum, double x) {
 }
 
 double log_ratio_tail(const Spectrum& spectrum, double ratio) {
-  const double size = spectrum.values.cwiseAbs().maxCoeff();
-  if (size == 0) return 0;
-  const double bound = std::min(ratio, spectrum.values.maxCoeff()) - kRatioRounding * size;
-  return log_tail({spectrum.values.array() - bound, spectrum.counts}, 0);
+  if (spectrum.values.isZero(0)) return 0;
+  return log_tail({less_ratio(spectrum.values, ratio), spectrum.counts}, 0);
 }
 
 double least_log_ratio_tail(const Spectrum& spectrum, double ratio) {
-  const double size = spectrum.values.cwiseAbs().maxCoeff();
-  if (size == 0) return 0;
-  const double bound = std::min(ratio, spectrum.values.maxCoeff()) - kRatioRounding * size;
-  const Eigen::ArrayXd values = spectrum.values.array() - bound;
+  if (spectrum.values.isZero(0)) return 0;
+  const Eigen::ArrayXd values = less_ratio(spectrum.values, ratio);
   const SpectralForm form(values / values.abs().maxCoeff(), spectrum.counts);
   // The Gaussian shape of the peak errs most for one degree of freedom, by Stirling's 17%.
   constexpr double stirling = 0.2;

@@ -16,6 +16,9 @@ constexpr Index kTile = 576;
 constexpr Index kSyrkTile = 384;
 constexpr Index kSolveTile = 288;
 
+// Up to this many columns, inner products are quicker than packing them for a general product.
+constexpr Index kFewColumns = 16;
+
 template <class T>
 void multiply(const ConstBlock<T>& a, Op op_a, const ConstBlock<T>& b, Op op_b, Block<T> c, T alpha,
               T beta) {
@@ -28,6 +31,8 @@ void multiply(const ConstBlock<T>& a, Op op_a, const ConstBlock<T>& b, Op op_b, 
     c.noalias() += alpha * a * b;
   } else if (op_a == Op::none) {
     c.noalias() += alpha * a * b.transpose();
+  } else if (op_b == Op::none && std::max(c.rows(), c.cols()) <= kFewColumns) {
+    for (Index j = 0; j < c.cols(); ++j) c.col(j).noalias() += alpha * a.transpose() * b.col(j);
   } else if (op_b == Op::none) {
     c.noalias() += alpha * a.transpose() * b;
   } else {
@@ -60,6 +65,12 @@ void update_lower(const ConstBlock<T>& a, Op op, Block<T> c, T alpha, T beta) {
     for (Index i = j; i < c.rows(); ++i) c(i, j) = beta == 0 ? 0 : beta * c(i, j);
   }
   if (a.size() == 0) return;
+  if (op == Op::transpose && c.cols() <= kFewColumns) {
+    for (Index j = 0, rest = c.cols(); rest > 0; ++j, --rest) {
+      c.col(j).tail(rest).noalias() += alpha * a.rightCols(rest).transpose() * a.col(j);
+    }
+    return;
+  }
   auto lower = c.template selfadjointView<Eigen::Lower>();
   op == Op::none ? lower.rankUpdate(a, alpha) : lower.rankUpdate(a.transpose(), alpha);
 }

@@ -15,7 +15,7 @@ namespace {
 // Whether a tuple would also pass a product screen that is stricter.
 bool passes_with_room(Scan& scan, const Tuple& tuple) {
   Gates gates = scan.design.gates();
-  if (gates.product > kWidestGate || !scan.listed.empty()) return true;
+  if (gates.product_for(scan.tester().model()) == 1 || !scan.listed.empty()) return true;
   constexpr double stricter = 3;
   gates.product /= stricter;
   Tile tile;

@@ -66,7 +66,7 @@ constexpr double kShortlistRatio = 20;
 /// Full tests go on for at least this many, if they are under a twentieth of the scan, and to this
 /// multiple of the place of the last hit.
 constexpr Index kLeastFullTests = 200;
-constexpr Index kPatience = 3;
+constexpr Index kPatience = 2;
 /// Full tests for each tile of each outcome that is drawn from the null model.
 constexpr Index kFullTestsPerDraw = 12;
 
@@ -76,6 +76,8 @@ constexpr Index kFullTestsPerDraw = 12;
 constexpr double kLoosestLogCut = -2.99;
 /// A tuple is dropped below this share of the bound on its critical value.
 constexpr float kFirstTierMargin = 0.9F;
+/// And only by this much more, which is several times what the integers lose of a statistic.
+constexpr float kRounding = 5e-3F;
 /// The second tier pays only below this log p. It takes so many eigenvectors of each gene, and
 /// allows for the products, which can lower the leading eigenvalues a little.
 constexpr double kSecondTierFrom = -25, kSecondTierMargin = 0.95;

@@ -61,7 +61,8 @@ struct Rates {
   std::vector<Tuple> tuples;  ///< Those that were timed.
 };
 
-// Tuples from all over the layers, until a hundredth of a second has gone into each rate.
+// Tuples from all over the layers. Whole kernels are slow to build, so they get two rounds, and
+// full tests stop after a hundredth of a second.
 Rates time_some(Scan& scan) {
   constexpr int most_rounds = 16;
   constexpr double enough = 0.01;
@@ -114,9 +115,11 @@ double expected_bytes(const ScanOptions& options, const GeneSource& source, cons
       (design.form == GeneForm::factors || kernels::useful_rank(source.samples()) > 0)) {
     return held + cached;
   }
-  constexpr double working_kernels = 4;
-  const double loaded = std::min(genes, double(store.capacity())) + working_kernels;
-  return held + std::max(cached, loaded * store.gene_bytes());
+  // Four whole matrices at work, and in the first tier a group of genes at 1 byte an entry.
+  const double working =
+      (4 * sizeof(double) + (design.search == Search::bounded ? kGroup : 0)) * samples * samples;
+  const double loaded = std::min(genes, double(store.capacity())) * store.gene_bytes();
+  return held + std::max(cached, loaded) + working;
 }
 
 ScanCost measure_cost(Scan& scan) {
@@ -142,16 +145,25 @@ ScanCost measure_cost(Scan& scan) {
     // A hit comes with near misses, and with the hits that it pushes out of `top`.
     tests_per_hit = 2;
   } else if (design.search == Search::shortlisted) {
-    const double projected = std::min(1.0, design.gates().product);
-    const bool is_screened = scan.listed.empty() && !rates.tuples.empty();
+    const double projected = design.gates().product_for(scan.plain.model());
+    const bool is_screened = projected < 1 && scan.listed.empty() && !rates.tuples.empty();
     const double screened =
         is_screened ? product_screen_seconds(scan, rates.tuples, std::min<Index>(last_side(), 256))
                     : rates.projected;
-    fixed += tuples * ((1 + draws) * screened + projected * rates.projected);
+    fixed += tuples * ((1 + draws) * screened + (is_screened ? projected * rates.projected : 0));
     tests += double(least_full_tests(scan.plain.model(), tuples));
     tests_per_hit = kPatience;
   }
-  tests += draws * kFullTestsPerDraw;
+  if (design.form == GeneForm::factors) {
+    // The background takes a batch of tests for each order at the least, and screens the pairs.
+    tests += double(kStepBatch) * (design.order - 1);
+    if (design.order == 3) fixed += std::min(genes * genes / 3, kLeastProjected) * rates.projected;
+    const double tile =
+        std::pow(design.edge(design.search, design.order, scan.store()), design.order);
+    tests += draws * kFullTestsPerDraw * std::ceil(tuples / tile);
+  } else {
+    tests += draws * kFullTestsPerDraw;
+  }
   const auto seconds = [&](double hits) {
     const double details = tests_per_detail * std::min(hits, double(options.details));
     return fixed + rates.test * (tests + details + std::min(tuples, tests_per_hit * hits));

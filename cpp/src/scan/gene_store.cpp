@@ -106,8 +106,8 @@ std::vector<Gene> GeneStore::read_batch(const std::vector<GeneId>& ids, std::siz
                    kernels::likely_rank(linalg::to_dense(gene.features), gene.kernel) > 2 * narrow;
   }
   if (needs_whole) {
-    kernels::require_whole_kernels(source_.samples(),
-                                   double(ids.size() - first) + 2.0 * runtime::thread_count());
+    const double stored = double(ids.size() - first) / (rounds_kernels() ? 4 : 1);
+    kernels::require_whole_kernels(source_.samples(), stored + 2.0 * runtime::thread_count());
   }
   return genes;
 }

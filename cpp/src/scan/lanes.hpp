@@ -9,7 +9,9 @@ namespace omicsieve::scanning {
 
 constexpr Index kLanes = std::max(EIGEN_MAX_ALIGN_BYTES, 16) / sizeof(float);
 
-using Lanes = float __attribute__((vector_size(kLanes * sizeof(float)), aligned(4), may_alias));
+// In a `using`, clang would drop the attributes and then load as if the floats were aligned.
+typedef float Lanes __attribute__((vector_size(kLanes * sizeof(float)), aligned(4), may_alias));
+static_assert(alignof(Lanes) == 4);
 
 inline Index round_up(Index size, Index step) { return (size + step - 1) / step * step; }
 

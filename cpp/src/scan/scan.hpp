@@ -17,7 +17,7 @@ struct BroadStructure {
   /// For each layer, its principal components that stand above those of independent genes.
   std::vector<linalg::Dense> components;
   /// The factor of the random effect that stands for causes which the background lacks. It is empty
-  /// if no layer has a component.
+  /// if no layer's leading component stands out.
   linalg::Dense unknown_causes;
 };
 

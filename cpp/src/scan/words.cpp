@@ -6,7 +6,7 @@ namespace omicsieve::scanning {
 [[gnu::noinline]] void multiply_strip(const Word* left, const Word* panel, Index length,
                                       StripValues& products) {
   Words sums[kStrip][2] = {};
-  const auto* genes = reinterpret_cast<const Words*>(panel);
+  const Words* genes = reinterpret_cast<const Words*>(panel);
   for (Index i = 0; i < length; ++i, genes += 2) {
 #pragma GCC unroll 6
     for (Index k = 0; k < kStrip; ++k) {
@@ -15,7 +15,7 @@ namespace omicsieve::scanning {
       sums[k][1] += multiply_words(word, genes[1]);
     }
   }
-  auto* out = reinterpret_cast<Lanes*>(products.data());
+  Lanes* out = reinterpret_cast<Lanes*>(products.data());
 #pragma GCC unroll 12
   for (Index k = 0; k < 2 * kStrip; ++k)
     out[k] = __builtin_convertvector(sums[k / 2][k % 2], Lanes);

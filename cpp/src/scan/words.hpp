@@ -3,6 +3,7 @@
 // floats.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "scan/lanes.hpp"
@@ -26,7 +27,7 @@ using Digit = float;
 #endif
 
 constexpr Index kSamplesPerWord = sizeof(Word) / sizeof(Digit);
-using Words = Word __attribute__((vector_size(sizeof(Lanes)), aligned(4), may_alias));
+typedef Word Words __attribute__((vector_size(sizeof(Lanes)), aligned(4), may_alias));
 
 /// In each lane, the sum of the products of the two words' entries.
 inline Words multiply_words(Words left, Words right) {
@@ -42,15 +43,18 @@ inline Words multiply_words(Words left, Words right) {
 }
 
 /// Writes a padded column as words, and returns what one unit then stands for. Its
-/// length becomes under 2¹⁵, so by Cauchy and Schwarz no sum of products of two can overflow.
+/// length becomes about 2¹⁵, so by Cauchy and Schwarz no sum of products of two can overflow.
 inline float write_words(const Eigen::Ref<const linalg::VectorF>& column, Word* out) {
-  using Aliased = Digit __attribute__((may_alias));
-  constexpr float length = 32000;
+  typedef Digit Aliased __attribute__((may_alias));
+  constexpr float length = 32000, half = kSamplesPerWord > 1 ? 0.5F : 0;
   const float unit = std::max(column.norm(), 1e-12F) / length, scale = 1 / unit;
   const float* values = column.data();
   auto* digits = reinterpret_cast<Aliased*>(out);
 #pragma omp simd
-  for (Index i = 0; i < column.size(); ++i) digits[i] = static_cast<Digit>(scale * values[i]);
+  for (Index i = 0; i < column.size(); ++i) {
+    // To the nearest, since errors towards zero would add up where most entries have one sign.
+    digits[i] = static_cast<Digit>(scale * values[i] + std::copysign(half, values[i]));
+  }
   return unit;
 }
 

@@ -57,10 +57,6 @@ std::vector<Dense> product_factors(const std::vector<const Gram*>& layers,
   return factors;
 }
 
-MatrixView view_of(const Dense& matrix) {
-  return MatrixView::column_major(matrix.data(), matrix.rows(), matrix.cols());
-}
-
 std::vector<LowerTriangle> product_triangles(const std::vector<const Gram*>& layers,
                                              const std::vector<Component>& components) {
   const auto count = static_cast<double>(components.size());
@@ -71,10 +67,8 @@ std::vector<LowerTriangle> product_triangles(const std::vector<const Gram*>& lay
     if (right >= 0) {
       product = products.data()[left];
       product.values().array() *= products.data()[right].values().array();
-    } else if (const Gram& layer = *layers.data()[left]; layer.is_factored()) {
-      product = LowerTriangle(view_of(layer.matrix()));
     } else {
-      product = LowerTriangle(view_of(layer.values()));
+      layers.data()[left]->triangle(product);
     }
     return true;
   });
@@ -84,7 +78,9 @@ std::vector<LowerTriangle> product_triangles(const std::vector<const Gram*>& lay
 LowerTriangle map_both_ways(const LowerTriangle& kernel, const RowMaps& maps) {
   Dense whole = kernel.whole();
   for (const study::RowMap* map : maps) whole = map->congruence(whole);
-  return LowerTriangle(view_of(whole));
+  LowerTriangle mapped;
+  Gram::whole(std::move(whole)).triangle(mapped);
+  return mapped;
 }
 
 }  // namespace

@@ -52,6 +52,11 @@ Gates::Gates(double tuples, double p, Index most)
                          : Index(std::clamp(kShortlistRatio * double(most),
                                             kShortlistRatio * kLeastFullTests, 1e15))) {}
 
+double Gates::product_for(const study::Model& model) const {
+  const double gate = is_continuous(model) ? product : std::pow(product, kScoreShortfall);
+  return gate <= kWidestGate ? gate : 1;
+}
+
 Shortlister::Shortlister(const Tile& tile, DirectionStore& directions, Index samples)
     : tile_(tile), directions_(directions) {
   directions.load(tile.genes());
@@ -63,9 +68,8 @@ std::vector<Hit> Shortlister::shortlist(const study::Model& model, const Gates& 
   const ProjectedScore projected(model, directions_);
   const auto rank = [&](const Tuple& tuple) { return projected.interaction_log_p(tuple); };
   std::vector<Hit> hits;
-  const double gate =
-      is_continuous(model) ? gates.product : std::pow(gates.product, kScoreShortfall);
-  if (screen_ && gate <= kWidestGate) {
+  const double gate = gates.product_for(model);
+  if (screen_ && gate < 1) {
     if (cleared) hits = screen_->sweep(screen_->scores_of(*cleared), gate, rank);
     const std::vector<Hit> own =
         screen_->sweep(screen_->scores_of(model), gate, rank, reports_progress);
@@ -86,13 +90,14 @@ void Shortlister::test_draws(const Tester& tester, GeneStore& factors, double tu
   gates.product = std::max(1 / std::sqrt(tuples), kShortlistRatio * kFullTestsPerDraw / tuples);
   gates.log_projected = 0;
   gates.capacity = kFullTestsPerDraw;
+  const study::Model& model = tester.model();
   constexpr Index batch = 32;
   for (Index first = 0; first < Index(permuted.size()); first += batch) {
     const Index draws = std::min(batch, Index(permuted.size()) - first);
     std::vector<std::optional<association::InteractionModel>> tests(draws);
     std::vector<std::vector<Hit>> best(draws);
     runtime::parallel_for(draws, [&](Index k) {
-      const study::Model drawn = drawn_model(tester.model(), draw_stream(seed, first + k));
+      const study::Model drawn = drawn_model(model, draw_stream(seed, first + k));
       tests[k].emplace(drawn, tester.shared());
       best[k] = shortlist(drawn, gates);
     });
@@ -102,7 +107,7 @@ void Shortlister::test_draws(const Tester& tester, GeneStore& factors, double tu
       for (const Hit& hit : best[k]) chosen.push_back(hit.tuple);
       owners.resize(chosen.size(), k);
       // What the screen dropped may be anywhere above its gate.
-      if (screen_ && gates.product <= kWidestGate) {
+      if (screen_ && gates.product_for(model) < 1) {
         permuted[first + k] = std::min(permuted[first + k], std::log(gates.product / 2));
       }
     }

@@ -16,9 +16,6 @@ namespace {
 
 constexpr Index kLargestBatch = 1024;
 
-// Several times what the first tier's integers lose of a statistic.
-constexpr float kRounding = 5e-3F;
-
 // A tuple by its place in each block of a tile, where a scan of pairs has a first block of one.
 struct Candidate {
   float promise;  ///< The statistic over its bound.

@@ -1,7 +1,6 @@
 #include "scan/overall/first_tier.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "runtime/parallel.hpp"
@@ -77,7 +76,8 @@ void FirstTier::multiply(Index first_pair, Index pairs) {
     Index scored_gene = -1;
     for (Index strip = first_pair; strip < first_pair + pairs; strip += kStrip) {
       for (Index k = 0; k < kStrip; ++k) {
-        const auto [first, second] = std::div(std::min(strip + k, last_pair), seconds);
+        const Index pair = std::min(strip + k, last_pair), first = pair / seconds,
+                    second = pair % seconds;
         if (std::exchange(scored_gene, first) != first) {
           scored.head(length) = scores_.values().segment(start, length);
           if (const float* kernel = triangles_[0][first]) {
