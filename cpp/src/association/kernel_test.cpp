@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <utility>
 
-#include "association/component/component_test.hpp"
 #include "association/component/components.hpp"
-#include "association/component/interaction.hpp"
-#include "association/overall/omnibus.hpp"
-#include "association/paper_tests.hpp"
+#include "association/tester.hpp"
 #include "kernels/gene_kernel.hpp"
 #include "kernels/kirwls.hpp"
 #include "linalg/dense.hpp"
@@ -18,6 +16,9 @@
 
 namespace omicsieve {
 
+using association::TestedGene;
+using association::TestedGenes;
+using association::Tester;
 using kernels::GeneKernel;
 using kernels::Gram;
 using linalg::Dense;
@@ -55,14 +56,15 @@ Dense cross_kernel(const Gram& gram, Index known) {
 }  // namespace
 
 struct KernelTest::State {
+  explicit State(Tester made) : tester(std::move(made)) {}
+
+  const Tester tester;
+  const study::Model& study = tester.model();
   Dense covariates;
   KernelTestOptions options;
-  study::Model study;
-  association::NullModel null;
   std::vector<Dense> views;
-  std::vector<GeneKernel> genes;
-  // Of the testable genes, made by the first robust test of a product.
-  mutable std::vector<kernels::GeneFactors> factors;
+  // The first robust test of a product adds their factors.
+  mutable std::vector<TestedGene> genes;
   // Of the lines and the shapes of the covariates, made by the first prediction that needs them.
   mutable std::vector<double> shaped_effects;
   mutable std::mutex factoring, fitting;
@@ -73,7 +75,6 @@ struct KernelTest::State {
             layer);
   }
   Index samples() const { return study.samples(); }
-  association::ComponentModel model() const { return {study, options.method}; }
   void require_one_response(const char* what) const {
     require(study.responses.size() == 1, what,
             " takes no outcome with several classes: name one with case=");
@@ -95,26 +96,23 @@ struct KernelTest::State {
     return gene;
   }
 
-  TestResult overall(Component included) const { return overall(included, genes, null); }
-
-  static TestResult overall(Component included, const std::vector<GeneKernel>& genes,
-                            const association::NullModel& null) {
-    std::vector<const Gram*> grams;
+  static TestResult overall(const Tester& tester, const std::vector<TestedGene>& genes,
+                            Component included) {
+    TestedGenes chosen;
     for (std::size_t k = 0; k < genes.size(); ++k) {
       if (!(included >> k & 1)) continue;
-      if (genes[k].untestable) return kUntestable;
-      grams.push_back(&genes[k].gram);
+      if (genes[k].kernel.untestable) return kUntestable;
+      chosen.push_back(&genes[k]);
     }
-    const association::OverallTest test = null.method == Method::paper
-                                              ? association::paper_overall_test(null, grams)
-                                              : association::overall_test(null, grams);
+    const association::OverallTest test = tester.overall(chosen)(tester.null().scores, 0);
     return {test.statistic, test.log_p};
   }
+  TestResult overall(Component included) const { return overall(tester, genes, included); }
 
-  association::Layers testable_layers() const {
-    association::Layers testable;
-    for (const GeneKernel& gene : genes) {
-      if (!gene.untestable) testable.push_back(&gene);
+  TestedGenes testable_layers() const {
+    TestedGenes testable;
+    for (const TestedGene& gene : genes) {
+      if (!gene.kernel.untestable) testable.push_back(&gene);
     }
     return testable;
   }
@@ -124,52 +122,49 @@ struct KernelTest::State {
     Component renumbered = 0;
     for (std::size_t k = genes.size(); k-- > 0;) {
       const Component bit = component >> k & 1;
-      if (genes[k].untestable && bit) return 0;
-      if (!genes[k].untestable) renumbered = renumbered << 1 | bit;
+      if (genes[k].kernel.untestable && bit) return 0;
+      if (!genes[k].kernel.untestable) renumbered = renumbered << 1 | bit;
     }
     return renumbered;
   }
 
-  association::ComponentTest robust_test(Component component, association::Given given) const {
-    if (const std::lock_guard lock(factoring); factors.empty()) {
-      std::vector<kernels::GeneFactors> made;
-      for (std::size_t k = 0; k < genes.size(); ++k) {
-        if (!genes[k].untestable)
-          made.push_back(kernels::gene_factors(views[k], options.kernels[k]));
-      }
-      factors = std::move(made);
+  // Returns whether every testable gene has them.
+  bool add_factors() const {
+    const std::lock_guard lock(factoring);
+    for (std::size_t k = 0; k < genes.size(); ++k) {
+      kernels::GeneFactors& factors = genes[k].factors;
+      if (genes[k].kernel.untestable || factors.lead.size() > 0) continue;
+      if (!factors.untestable) factors = kernels::gene_factors(views[k], options.kernels[k]);
+      if (factors.untestable) return false;
     }
-    association::FactoredGenes testable;
-    for (const kernels::GeneFactors& gene : factors) {
-      if (gene.untestable) return {};
-      testable.push_back(&gene);
-    }
-    return association::InteractionModel(study).test(testable, component, given);
+    return true;
   }
 
   TestResult test(Component component, association::Given given) const {
     require(component >= 1 && component < 1u << layers(), "with ", layers(),
             " layers a component is from 1 to ", (1 << layers()) - 1, ", not ", component);
     if (renumber(component) == 0) return kUntestable;
-    const association::Layers testable = testable_layers();
+    const TestedGenes testable = testable_layers();
     const bool alone = given == association::Given::lower_orders
                            ? association::order_of(component) == 1
                            : testable.size() == 1;
     if (alone) return overall(component);
     require_one_response("an interaction or composite test");
+    if (options.method == Method::robust && !add_factors()) return kUntestable;
     const association::ComponentTest result =
-        options.method == Method::robust ? robust_test(renumber(component), given)
-                                         : model().test(testable, renumber(component), given);
+        tester.component(testable, renumber(component), given);
     return {result.statistic, result.log_p};
   }
 
   RemlFit fit(const Dense& columns) const {
     require_one_response("a fit of the variance components");
     // An untestable layer enters as a kernel of zeros, whose components stay at zero.
-    const GeneKernel nothing{Gram::factored(Dense::Zero(samples(), 1)), Vector::Ones(samples())};
-    association::Layers layers;
-    for (const GeneKernel& gene : genes) layers.push_back(gene.untestable ? &nothing : &gene);
-    return model().fit(layers, view_of_columns(columns));
+    TestedGene nothing;
+    nothing.kernel = {Gram::factored(Dense::Zero(samples(), 1)), Vector::Ones(samples())};
+    TestedGenes layers;
+    for (const TestedGene& gene : genes)
+      layers.push_back(gene.kernel.untestable ? &nothing : &gene);
+    return tester.fit(layers, view_of_columns(columns));
   }
 
   Dense with_shapes(const Dense& lines) const {
@@ -191,7 +186,7 @@ struct KernelTest::State {
                                     Index count) const {
     std::vector<Dense> crosses(genes.size(), Dense::Zero(count, samples()));
     for (std::size_t k = 0; k < genes.size(); ++k) {
-      if (genes[k].untestable) continue;
+      if (genes[k].kernel.untestable) continue;
       const Dense joined =
           with_new_samples(views[k], added[k].middleRows(first, count), options.kernels[k]);
       crosses[k] = cross_kernel(build_kernel(k, joined).gram, samples());
@@ -218,9 +213,9 @@ KernelTest::KernelTest(const Study& study, const std::vector<MatrixView>& views,
           views.size(), " views and ", options.kernels.size(), " kernels");
   require(options.loss == Loss::huber || options.method == Method::paper,
           "only the paper's method takes a loss");
-  const auto state = std::make_shared<State>();
-  state->study = association::fit_study(study, options.method);
+  study::Model model = association::fit_study(study, options.method);
   if (study.outcome.family == Family::continuous) mixed::require_moderate_range(y);
+  const auto state = std::make_shared<State>(Tester(std::move(model), options.method));
   state->covariates = linalg::to_dense(study.covariates);
   state->options = options;
   state->options.kernels.resize(views.size());
@@ -241,9 +236,10 @@ KernelTest::KernelTest(const Study& study, const std::vector<MatrixView>& views,
     kernels::require_whole_kernels(y.size, static_cast<double>(views.size()) + 2);
   }
 
-  state->null = association::fit_null_model(state->study, options.method);
   for (std::size_t k = 0; k < views.size(); ++k) {
-    state->genes.push_back(state->build_kernel(k, state->views[k]));
+    TestedGene& gene = state->genes.emplace_back();
+    gene.kernel = state->build_kernel(k, state->views[k]);
+    if (gene.kernel.kind != KernelKind::precomputed) gene.features = state->views[k];
   }
   state_ = state;
 }
@@ -256,13 +252,12 @@ TestResult KernelTest::overall(const Control& control) const {
 TestResult KernelTest::overall_at_full_weight(const Control& control) const {
   const runtime::CallScope scope(control);
   const State& state = *state_;
-  std::vector<GeneKernel> genes;
-  for (std::size_t k = 0; k < state.views.size(); ++k) {
-    genes.push_back(kernels::gene_kernel(state.views[k], state.options.kernels[k],
-                                         Method::classical, kernels::Storage::compact));
+  std::vector<TestedGene> genes(state.views.size());
+  for (std::size_t k = 0; k < genes.size(); ++k) {
+    genes[k].kernel = kernels::gene_kernel(state.views[k], state.options.kernels[k],
+                                           Method::classical, kernels::Storage::compact);
   }
-  return State::overall((1u << state.layers()) - 1, genes,
-                        association::fit_null_model(state.study, Method::classical));
+  return State::overall({state.study, Method::classical}, genes, (1u << state.layers()) - 1);
 }
 
 TestResult KernelTest::marginal(int layer, const Control& control) const {
@@ -275,12 +270,11 @@ TestResult KernelTest::omnibus(int layer, const Control& control) const {
   const runtime::CallScope scope(control);
   state_->require_layer(layer);
   require(state_->options.method != Method::paper, "the paper's method has no omnibus test");
-  const GeneKernel& gene = state_->genes[layer];
-  if (gene.untestable) return kUntestable;
-  const Dense& view = state_->views[layer];
-  const Index features = gene.kind == KernelKind::precomputed ? 0 : view.cols();
-  association::OmnibusTester tester(state_->null, gene.gram, view.leftCols(features));
-  return {mixed::kNaN, tester.log_p(state_->null.scores)};
+  const TestedGene& gene = state_->genes[layer];
+  if (gene.kernel.untestable) return kUntestable;
+  const association::OverallTest test =
+      state_->tester.omnibus(gene)(state_->tester.null().scores, 0);
+  return {test.statistic, test.log_p};
 }
 
 TestResult KernelTest::interaction(Component component, const Control& control) const {
@@ -346,7 +340,8 @@ ModelSummary KernelTest::model() const { return state_->study.summary; }
 
 std::vector<LayerSummary> KernelTest::layers() const {
   std::vector<LayerSummary> summaries;
-  for (const GeneKernel& gene : state_->genes) {
+  for (const TestedGene& tested : state_->genes) {
+    const GeneKernel& gene = tested.kernel;
     summaries.push_back({gene.kind, gene.untestable ? gene.untestable : "",
                          linalg::to_values(gene.sample_weights)});
   }
@@ -354,7 +349,7 @@ std::vector<LayerSummary> KernelTest::layers() const {
 }
 
 std::vector<double> KernelTest::outcome_weights() const {
-  return linalg::to_values(state_->null.weights);
+  return linalg::to_values(state_->tester.null().weights);
 }
 
 }  // namespace omicsieve

@@ -216,9 +216,8 @@ void Triangle<T>::mirror_squares() {
 }
 
 template <class T>
-template <class U>
-Eigen::MatrixX<U> Triangle<T>::lower_half() const {
-  Eigen::MatrixX<U> copy(size_, size_);
+auto Triangle<T>::lower_half() const -> Columns {
+  Columns copy(size_, size_);
   runtime::parallel_columns(size_, size_, [&](Index j) {
     std::copy_n(&values_[start_of(j)], size_ - top_of(j), &copy(top_of(j), j));
   });
@@ -227,7 +226,7 @@ Eigen::MatrixX<U> Triangle<T>::lower_half() const {
 
 template <class T>
 std::optional<double> Triangle<T>::invert() {
-  Columns square = lower_half<T>();
+  Columns square = lower_half();
   const std::optional<double> log_determinant = invert_definite<T>(square);
   runtime::parallel_columns(size_, size_, [&](Index j) {
     std::copy_n(&square(j, j), size_ - j, &values_[start_of(j) + j % width]);
@@ -238,14 +237,7 @@ std::optional<double> Triangle<T>::invert() {
 
 template <class T>
 auto Triangle<T>::whole() const -> Columns {
-  Columns copy = lower_half<T>();
-  mirror_lower(copy);
-  return copy;
-}
-
-template <class T>
-DenseF Triangle<T>::in_single_precision() const {
-  DenseF copy = lower_half<float>();
+  Columns copy = lower_half();
   mirror_lower(copy);
   return copy;
 }

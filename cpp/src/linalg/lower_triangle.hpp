@@ -41,9 +41,8 @@ class Triangle {
   Values subtract(ConstColumnsRef left, ConstColumnsRef right);
   /// Returns the log determinant, or nothing if the matrix is not positive definite.
   std::optional<double> invert();
-  /// Copies with both triangles.
+  /// A copy with both triangles.
   Columns whole() const;
-  DenseF in_single_precision() const;
 
   /// Σ weights[j] terms[j].
   static Triangle sum(Span<Triangle> terms, ConstVectorRef weights);
@@ -57,8 +56,7 @@ class Triangle {
   }
   std::vector<Index> diagonal_positions() const;
   Columns padded(ConstColumnsRef vectors) const;
-  template <class U>
-  Eigen::MatrixX<U> lower_half() const;
+  Columns lower_half() const;
   void mirror_squares();
 
   Index size_ = 0, padded_ = 0;

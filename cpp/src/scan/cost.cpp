@@ -90,7 +90,8 @@ Rates time_some(Scan& scan) {
     }
     if (sums.test < enough) {
       ++tests;
-      sums.test += seconds_of([&] { scan.plain.test(scan.options.test, scan.store(), tuple); });
+      sums.test +=
+          seconds_of([&] { test_tuple(scan.plain, scan.options.test, scan.store(), tuple); });
     } else if (!has_factors) {
       break;
     }

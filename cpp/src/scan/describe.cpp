@@ -27,7 +27,7 @@ void describe_factors(Scan& scan, const std::vector<GeneId>& genes,
     summary.marginal_log_p = projected.interaction_log_p(gene);
     if (scan.source.genes() <= kFewGenes ||
         summary.marginal_log_p <= -std::log(double(scan.source.genes()))) {
-      summary.marginal_log_p = scan.plain.test(ScanTest::overall, scan.factors, gene);
+      summary.marginal_log_p = test_tuple(scan.plain, ScanTest::overall, scan.factors, gene);
     }
   });
 }
@@ -39,7 +39,7 @@ void describe_kernels(Scan& scan, const std::vector<GeneId>& genes,
     if (!summary.untestable.empty()) return;
     summary.marginal_log_p =
         scan.bounded ? scan.bounded->learn(genes[k])
-                     : scan.plain.test(scan.options.test, scan.kernels, Tuple(genes[k]));
+                     : test_tuple(scan.plain, scan.options.test, scan.kernels, Tuple(genes[k]));
     // The strongest genes come first, and so do the hits that tighten the cut of `top`.
     summary.place = std::fmin(summary.marginal_log_p, 1);
   });

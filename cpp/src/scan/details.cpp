@@ -21,7 +21,7 @@ HitDetails detail_hits(Scan& scan, const std::vector<Hit>& hits) {
   const ScanTest own = scan.options.test;
   if (own != ScanTest::overall) {
     scan.kernels.for_each(tuples, [&](Index k) {
-      details.overall_log_p[k] = scan.plain.test(ScanTest::overall, scan.kernels, tuples[k]);
+      details.overall_log_p[k] = test_tuple(scan.plain, ScanTest::overall, scan.kernels, tuples[k]);
     });
   }
   if (scan.design.order == 1) details.composite_log_p = details.overall_log_p;
@@ -34,9 +34,10 @@ HitDetails detail_hits(Scan& scan, const std::vector<Hit>& hits) {
   if (own == ScanTest::overall && scan.design.order > 1) {
     GeneStore& store = is_robust || has_classes ? scan.factors : scan.kernels;
     store.for_each(tuples, [&](Index k) {
-      details.composite_log_p[k] = is_testable(store, tuples[k])
-                                       ? scan.plain.test(ScanTest::composite, store, tuples[k])
-                                       : kMissing;
+      details.composite_log_p[k] =
+          is_testable(store, tuples[k])
+              ? test_tuple(scan.plain, ScanTest::composite, store, tuples[k])
+              : kMissing;
     });
   }
   if (has_classes) return details;
@@ -46,7 +47,7 @@ HitDetails detail_hits(Scan& scan, const std::vector<Hit>& hits) {
   store.for_each(tuples, [&](Index k) {
     runtime::report_work();
     if (!is_testable(store, tuples[k])) return;
-    const RemlFit fitted = scan.plain.fit(store, tuples[k]);
+    const RemlFit fitted = scan.plain.fit(genes_of(store, tuples[k]));
     for (Index component = 0; component < details.shares.cols; ++component) {
       details.variances(k, component) = fitted.components[component];
       details.shares(k, component) = fitted.shares[component];
@@ -112,7 +113,7 @@ Interactions explain_hits(Scan& scan, const std::vector<Hit>& hits,
       features.push_back(&own);
     }
     const association::InteractionEffect effect =
-        scan.tester().interactions().effect(factors_of(scan.factors, tuple), features);
+        scan.tester().interactions().effect(factors_of(genes_of(scan.factors, tuple)), features);
     found.lead_features.insert(found.lead_features.end(), effect.lead_features.begin(),
                                effect.lead_features.end());
     found.effects(k, 0) = effect.size;
@@ -121,8 +122,10 @@ Interactions explain_hits(Scan& scan, const std::vector<Hit>& hits,
     // The background may hold these very pairs.
     constexpr Component pairs[] = {0b011, 0b101, 0b110};
     runtime::parallel_for(found.pair_log_p.cols, [&](Index pair) {
-      found.pair_log_p(k, pair) =
-          scan.plain.component(scan.store(), tuple, pairs[pair], association::Given::lower_orders);
+      found.pair_log_p(k, pair) = scan.plain
+                                      .component(genes_of(scan.store(), tuple), pairs[pair],
+                                                 association::Given::lower_orders)
+                                      .log_p;
     });
   }
   return found;

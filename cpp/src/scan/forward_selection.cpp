@@ -131,7 +131,7 @@ void ForwardSelection::select(std::vector<Tuple> candidates, ScanTest test, Gene
       std::vector<Hit> hits(ranked.begin() + first,
                             ranked.begin() + std::min(first + kStepBatch, ranked.size()));
       store.for_each(tuples_of(hits), [&](Index k) {
-        hits[k].log_p = std::fmin(current_.test(test, store, hits[k].tuple, log_cut), 0);
+        hits[k].log_p = std::fmin(test_tuple(current_, test, store, hits[k].tuple, log_cut), 0);
       });
       std::sort(hits.begin(), hits.end());
       for (auto hit = hits.begin(); !best && hit != hits.end() && hit->log_p <= log_cut; ++hit) {

@@ -5,8 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/gene_factors.hpp"
-#include "kernels/gene_kernel.hpp"
+#include "association/tester.hpp"
 #include "omicsieve/scan.hpp"
 #include "scan/tuple.hpp"
 
@@ -36,11 +35,8 @@ class GeneSource {
 /// The robust tests of interactions take factors, and all others kernels.
 enum class GeneForm { kernel, kernel_and_features, factors };
 
-struct StoredGene {
-  kernels::GeneKernel kernel;  ///< Beside factors, it has no matrix.
-  kernels::GeneFactors factors;
+struct StoredGene : association::TestedGene {
   Index feature_count = 0;
-  linalg::Dense features;  ///< Only if the form has them, and the kernel is not precomputed.
 };
 
 class GeneStore {

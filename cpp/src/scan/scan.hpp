@@ -29,7 +29,7 @@ struct Scan {
   /// The scan's own null model.
   const Tester& tester() const { return adjusted && options.background ? *adjusted : plain; }
   double test(const Tuple& tuple, double log_cut = 0) {
-    return tester().test(options.test, store(), tuple, log_cut);
+    return test_tuple(tester(), options.test, store(), tuple, log_cut);
   }
   bool is_testable(GeneId gene) const { return genes[gene].untestable.empty(); }
   /// By Bonferroni's rule, and by itself.

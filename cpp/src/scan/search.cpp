@@ -31,16 +31,16 @@ void test_all(Scan& scan, const std::vector<Tuple>& tuples, Leaders& found,
     scan.store().for_each(batch, [&](Index k) {
       runtime::report_work();
       if (draws.empty()) return void(log_p[k] = scan.test(batch[k], log_cut));
-      const Tester::Overall overall =
-          scan.plain.overall(scan.kernels, batch[k], scan.options.test == ScanTest::omnibus);
+      const Tester::Ready overall =
+          ready_test(scan.plain, scan.options.test, scan.kernels, batch[k]);
       for (std::size_t draw = 0; draw < draws.size(); ++draw) {
         runtime::checkpoint();
-        const double drawn = overall(draws[draw], cuts[draw]);
+        const double drawn = overall(draws[draw], cuts[draw]).log_p;
         if (!(drawn < cuts[draw])) continue;
         const std::lock_guard<std::mutex> lock(mutex);
         permuted[draw] = std::min(permuted[draw], drawn);
       }
-      log_p[k] = overall(scan.plain.null().scores, log_cut);
+      log_p[k] = overall(scan.plain.null().scores, log_cut).log_p;
     });
     for (std::size_t k = 0; k < batch.size(); ++k) found.offer({log_p[k], batch[k]});
   }

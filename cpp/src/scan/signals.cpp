@@ -16,8 +16,10 @@ namespace {
 bool each_contributes(Scan& scan, const Tester& current, const Tuple& tuple) {
   std::vector<double> log_p(tuple.whole() + 1);
   scan.factors.for_each(std::vector<Tuple>(tuple.whole(), tuple), [&](Index k) {
-    log_p[k + 1] =
-        current.component(scan.factors, tuple, Component(k + 1), association::Given::all_others);
+    log_p[k + 1] = current
+                       .component(genes_of(scan.factors, tuple), Component(k + 1),
+                                  association::Given::all_others)
+                       .log_p;
   });
   for (int member = 0; member < tuple.size(); ++member) {
     double evidence = 0, freedom = 0;

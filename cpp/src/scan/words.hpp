@@ -49,7 +49,7 @@ inline float write_words(const Eigen::Ref<const linalg::VectorF>& column, Word* 
   constexpr float length = 32000, half = kSamplesPerWord > 1 ? 0.5F : 0;
   const float unit = std::max(column.norm(), 1e-12F) / length, scale = 1 / unit;
   const float* values = column.data();
-  auto* digits = reinterpret_cast<Aliased*>(out);
+  Aliased* digits = reinterpret_cast<Aliased*>(out);
 #pragma omp simd
   for (Index i = 0; i < column.size(); ++i) {
     // To the nearest, since errors towards zero would add up where most entries have one sign.

@@ -48,7 +48,7 @@ class Bends {
           response.family == Family::continuous ? response.errors : response.fit.residuals;
       const linalg::VectorF products =
           columns_.transpose() * errors.stableNormalized().cast<float>();
-      const Shape noise = shape_of(errors);
+      const Tails noise = shape_of(errors);
       double unit = std::sqrt(units - response.basis.cols());
       if (response.family != Family::continuous) {
         unit *= std::min(1.0, errors.norm() / std::sqrt(response.fit.variances.sum()));
@@ -63,7 +63,7 @@ class Bends {
 
  private:
   linalg::DenseF columns_;
-  std::vector<Shape> shapes_;
+  std::vector<Tails> shapes_;
 };
 
 }  // namespace

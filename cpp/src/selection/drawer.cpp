@@ -30,7 +30,7 @@ void arrange(const knockoffs::Model& model, Index gene, Index place, linalg::Con
 
 class DrawnCopies final : public Copies {
  public:
-  DrawnCopies(const knockoffs::Model& model, const std::vector<Shape>& shapes,
+  DrawnCopies(const knockoffs::Model& model, const std::vector<Tails>& shapes,
               const std::vector<Index>& real, Index knockoffs,
               const knockoffs::Sampler::Means& means, runtime::RandomStream stream, VectorF& space)
       : model_(model),
@@ -90,7 +90,7 @@ class DrawnCopies final : public Copies {
 
   const knockoffs::Model& model_;
   VectorF& space_;
-  const std::vector<Shape>& shapes_;
+  const std::vector<Tails>& shapes_;
   const std::vector<Index>& real_;
   const knockoffs::Sampler& sampler_;
   const knockoffs::Sampler::Means& means_;

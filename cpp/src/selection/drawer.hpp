@@ -44,7 +44,7 @@ class Drawer {
 
   const Problem& problem_;
   const knockoffs::Model& model_;
-  std::vector<Shape> shapes_;
+  std::vector<Tails> shapes_;
   std::uint64_t seed_, next_stream_;
   std::map<Index, Set> sets_;
 };

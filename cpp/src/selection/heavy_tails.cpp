@@ -7,15 +7,15 @@
 
 namespace omicsieve::selection {
 
-Shape shape_of(linalg::ConstVectorRef centred) {
+Tails shape_of(linalg::ConstVectorRef centred) {
   const linalg::Vector unit = centred.stableNormalized();
   const double count = unit.size();
   return {std::sqrt(count) * unit.array().cube().sum(),
           std::max(count * unit.array().square().square().sum() - 3, 0.0), 1};
 }
 
-Shape gene_shape(linalg::ConstVectorRef gene, const std::vector<study::Response>& responses) {
-  Shape shape = shape_of(gene);
+Tails gene_shape(linalg::ConstVectorRef gene, const std::vector<study::Response>& responses) {
+  Tails shape = shape_of(gene);
   for (const study::Response& response : responses) {
     if (response.family == Family::continuous) continue;
     const double even = response.fit.variances.mean() * gene.squaredNorm();
@@ -25,9 +25,9 @@ Shape gene_shape(linalg::ConstVectorRef gene, const std::vector<study::Response>
   return shape;
 }
 
-std::vector<Shape> gene_shapes(const knockoffs::Model& model,
+std::vector<Tails> gene_shapes(const knockoffs::Model& model,
                                const std::vector<study::Response>& responses) {
-  std::vector<Shape> shapes(model.genes());
+  std::vector<Tails> shapes(model.genes());
   runtime::parallel_tiles(model.genes(), 64, [&](Index first, Index count) {
     linalg::DenseF tile = linalg::DenseF::Zero(model.samples(), count);
     tile.bottomRows(model.coordinates.rows()) = model.coordinates.middleCols(first, count);
@@ -43,7 +43,7 @@ std::vector<Shape> gene_shapes(const knockoffs::Model& model,
 // Over permutations, the score's cumulants are products of those of its two sides. Its tail is
 // taken as that of a Poisson sum (Bennett's bound), with the jump size that matches them near the
 // score.
-double gaussian_score(double score, Shape gene, Shape noise, Index samples) {
+double gaussian_score(double score, Tails gene, Tails noise, Index samples) {
   const double size = std::abs(score) / gene.spread;
   const double skewness = gene.skewness * noise.skewness / std::copysign(std::sqrt(samples), score);
   const double kurtosis = gene.kurtosis * noise.kurtosis / static_cast<double>(samples);

@@ -11,23 +11,23 @@
 
 namespace omicsieve::selection {
 
-struct Shape {
+struct Tails {
   double skewness = 0;
   double kurtosis = 0;  ///< In excess of a Gaussian's, and at least 0.
   double spread = 1;    ///< A gene's score has this standard deviation, which is at least 1.
 };
 
 /// Of centred values.
-Shape shape_of(linalg::ConstVectorRef centred);
+Tails shape_of(linalg::ConstVectorRef centred);
 
 /// Of a centred gene, as it meets these responses.
-Shape gene_shape(linalg::ConstVectorRef gene, const std::vector<study::Response>& responses);
+Tails gene_shape(linalg::ConstVectorRef gene, const std::vector<study::Response>& responses);
 /// The same for each of the damped genes.
-std::vector<Shape> gene_shapes(const knockoffs::Model& model,
+std::vector<Tails> gene_shapes(const knockoffs::Model& model,
                                const std::vector<study::Response>& responses);
 
 /// The Gaussian score that is as rare as `score` between a gene and independent noise of these
 /// shapes. It has the same sign, and is never the larger in size.
-double gaussian_score(double score, Shape gene, Shape noise, Index samples);
+double gaussian_score(double score, Tails gene, Tails noise, Index samples);
 
 }  // namespace omicsieve::selection

@@ -36,7 +36,7 @@ class Copies {
   /// importance, or to judge the kind of data as a whole, and for nothing else.
   struct Skewed {
     Index copy = 0;
-    Shape shape;
+    Tails shape;
   };
   virtual Skewed skewed(Index /*gene*/) const { return {}; }
 };

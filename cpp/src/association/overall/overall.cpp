@@ -9,10 +9,6 @@
 
 namespace omicsieve::association {
 
-OverallTest overall_test(const NullModel& null, const Grams& layers) {
-  return OverallTester(null, layers).test(null.scores);
-}
-
 OverallTester::OverallTester(const NullModel& null, const Grams& layers)
     : form_(QuadraticForm::of(null.classes.empty() ? null : null.classes.front(), layers)) {
   for (std::size_t k = 1; k < null.classes.size(); ++k) {

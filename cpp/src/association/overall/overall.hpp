@@ -17,15 +17,13 @@ struct OverallTest {
   double log_p = 0;
 };
 
-/// The robust or the classical test, as `null` was fitted. `layers` are gene kernels on all n
-/// samples, or on those kept. With one kernel this is that layer's marginal test. Several
-/// classes are each tested against the rest, and their p-values combined.
-OverallTest overall_test(const NullModel& null, const Grams& layers);
-
-/// The same test, with the same bits, for any scores. It does only the work that a cut calls for.
+/// The robust or the classical test, as `null` was fitted, for any scores. It does only the work
+/// that a cut calls for. `layers` are gene kernels on all n samples, or on those kept. With one
+/// kernel this is that layer's marginal test. Several classes are each tested against the rest,
+/// and their p-values combined.
 class OverallTester {
  public:
-  /// `null` and the kernels must outlive the tester.
+  /// `null` must outlive the tester.
   OverallTester(const NullModel& null, const Grams& layers);
   OverallTester(const OverallTester&) = delete;
 

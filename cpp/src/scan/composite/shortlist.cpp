@@ -114,7 +114,7 @@ void Shortlister::test_draws(const Tester& tester, GeneStore& factors, double tu
     std::vector<double> log_p(chosen.size());
     factors.for_each(chosen, [&](Index k) {
       log_p[k] = tests[owners[k]]
-                     ->test(factors_of(factors, chosen[k]), chosen[k].whole(),
+                     ->test(factors_of(genes_of(factors, chosen[k])), chosen[k].whole(),
                             association::Given::all_others)
                      .log_p;
     });
@@ -156,7 +156,7 @@ bool test_shortlist(const std::vector<Hit>& shortlist, const Tester& tester, Gen
     runtime::expect_work(end - done);
     log_p.resize(end);
     factors.for_each(batch, [&](Index k) {
-      log_p[done + k] = tester.test(ScanTest::composite, factors, batch[k]);
+      log_p[done + k] = test_tuple(tester, ScanTest::composite, factors, batch[k]);
       runtime::report_work();
     });
     for (Index k = done; k < end; ++k) {

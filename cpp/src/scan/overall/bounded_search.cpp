@@ -143,7 +143,7 @@ BoundedSearch::BoundedSearch(const Tester& tester, GeneStore& store, Index genes
 double BoundedSearch::learn(GeneId gene) {
   const Vector& scores = tester_.null().scores;
   const bool shares_law = screens_.size() == 1 && tester_.null().method != Method::paper;
-  double log_p = shares_law ? 0 : tester_.overall(store_, Tuple(gene))(scores, 0);
+  double log_p = shares_law ? 0 : test_tuple(tester_, ScanTest::overall, store_, Tuple(gene));
   for (Screen& screen : screens_) {
     association::OverallTester alone(screen.reference(), {&store_[gene].kernel.gram});
     if (shares_law) log_p = alone.test(scores).log_p;
@@ -192,7 +192,7 @@ void BoundedSearch::sift(const Tile& tile, Screen& screen, const linalg::DenseF&
               [](const Hit& left, const Hit& right) { return left.tuple < right.tuple; });
     const double log_cut = leaders.log_cut();
     runtime::parallel_for(Index(hits.size()), [&](Index k) {
-      hits[k].log_p = tester_.overall(store_, hits[k].tuple)(scores, log_cut);
+      hits[k].log_p = tester_.overall(genes_of(store_, hits[k].tuple))(scores, log_cut).log_p;
     });
     for (const Hit& hit : hits) leaders.offer(hit);
     const auto is_far = [&](const Hit& hit) { return screen.has_second_tier(hit.log_p); };

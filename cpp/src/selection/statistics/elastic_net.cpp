@@ -51,7 +51,7 @@ class Fits {
   Vector gene_sizes() const { return coefficients_.cwiseAbs().colwise().sum(); }
   const Vector& fitted() const { return fitted_; }
   double noise() const { return std::sqrt(outcome_.noise); }
-  Shape noise_shape() const { return outcome_.shape; }
+  Tails noise_shape() const { return outcome_.shape; }
 
   void weigh(const Dense& weights) { solver_.set_weights({weights.data(), weights.size()}); }
 
@@ -171,7 +171,7 @@ class ElasticNet final : public Statistic {
   }
 
   /// A coefficient is what the copy's score, in standard errors, has in excess of the level.
-  void discount_heavy_tails(Importance& importance, const Copies& copies, Shape noise, double error,
+  void discount_heavy_tails(Importance& importance, const Copies& copies, Tails noise, double error,
                             double level) const {
     for (Index gene = 0; gene < problem_.genes.genes(); ++gene) {
       const double excess = importance.effects[gene] / error;

@@ -40,7 +40,7 @@ class WorkingOutcome {
   /// The working outcome less the genes' part of the fit.
   linalg::VectorF residual;
   double noise = 1;  ///< Its variance.
-  Shape shape;       ///< Of the noise.
+  Tails shape;       ///< Of the noise.
 
  private:
   void expand();
@@ -49,7 +49,7 @@ class WorkingOutcome {
   std::unique_ptr<study::OutcomeFamily> family_;
   linalg::Vector working_;  // A value for each sample.
   linalg::Vector predictor_;
-  Shape null_shape_;
+  Tails null_shape_;
 };
 
 }  // namespace omicsieve::selection
