@@ -185,7 +185,7 @@ class LikelihoodFit:
             prior = 4 * len(fixed) * fixed @ fixed.T + np.tensordot(variances, groups, 1)
             values, vectors = linalg.eigh(prior)
             self.columns = vectors * np.sqrt(values.clip(0))
-            self.deviance, _, effects = self.maximize(self.columns)
+            self.deviance, self.information, effects = self.maximize(self.columns)
             _, self.dual, weights, _ = likelihood(y, self.offset + self.columns @ effects)
             self.noise = 1 / weights
             if step < 2:
@@ -211,7 +211,10 @@ class LikelihoodFit:
         deviance, information, effects = self.maximize(np.c_[self.columns, 30 * column])
         root = np.sqrt(max(self.deviance - deviance, 1))
         wald = abs(effects[-1]) / np.sqrt(np.linalg.inv(information)[-1, -1])
-        return max(root + np.log(wald / root) / root, 1) / np.sqrt(self.dispersion)
+        if isinstance(self.y, tuple) or root == 1:
+            return max(root + np.log(wald / root) / root, 1) / np.sqrt(self.dispersion)
+        before, after = (np.linalg.slogdet(m)[1] for m in (self.information, information[:-1, :-1]))
+        return max(root + (np.log(wald / root) + (after - before) / 2) / root, 1)
 
 
 def scores_of(fit, column):

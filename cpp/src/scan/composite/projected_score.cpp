@@ -22,7 +22,7 @@ namespace {
 void add_cross_products(const DenseF& left, const DenseF& right, float sign, bool lower,
                         DenseF& out) {
   constexpr Index rows = 4, cols = 3;
-  const auto column = [](const DenseF& matrix, Index j) {
+  const auto column = [](const DenseF& matrix, Index j) -> const Lanes* {
     return reinterpret_cast<const Lanes*>(matrix.col(std::min(j, matrix.cols() - 1)).data());
   };
   const Index length = left.rows() / kLanes;
