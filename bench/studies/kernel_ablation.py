@@ -34,6 +34,7 @@ VARIANTS: list[tuple[str, float, list[str]]] = [
     ("kClosingFrom", 0, ["Products"]),
     ("kClosedFrom", 1, ["Main effects, outliers in y"]),
     ("kSideFrom", -1e9, ["Products, outliers in y", "Products"]),
+    ("kMostFarSize", 1e9, ["Main effects, outliers in y, one gross"]),
     ("kLayerWeight", 1, ["Main effects", "Products"]),
     ("kTrimmedLayerWeight", 1.25, ["Main effects, outliers in y", "Products, outliers in y"]),
     ("kNoWeightFrom", 1e9, ["Main effects, outliers in the omics"]),
@@ -62,6 +63,12 @@ def simulated(effects: tuple[float, ...], scenario: str = "gaussian", counts: bo
         return data.y, views if counts else data.views, data.covariates
 
     return Case(draw, "overall_p", 1e-3)
+
+
+def one_gross(rng: Generator) -> tuple[Array, list[Array], Array | None]:
+    data = omics_triplet(108, (0.33, 0, 0), scenario="y_outliers", rng=rng)
+    data.y[data.outliers[0]] += 100
+    return data.y, data.views, data.covariates
 
 
 def correlated_step(rng: Generator) -> tuple[Array, list[Array], None]:
@@ -93,6 +100,7 @@ def cases(data: Path) -> dict[str, Case]:
     return {
         "Main effects": simulated(mains),
         "Main effects, outliers in y": simulated(mains, "y_outliers"),
+        "Main effects, outliers in y, one gross": Case(one_gross, "overall_p", 1e-3),
         "Main effects, counts": simulated(mains, counts=True),
         "Products": simulated(products),
         "Products, outliers in y": simulated(products, "y_outliers"),

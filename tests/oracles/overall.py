@@ -115,7 +115,8 @@ def trimmed_scores(y):
     scale = deviation(y - centre)
     z = (y - centre) / scale
     far = np.where(np.abs(z) > 4, z, 0)
-    wide, closed = np.array([4.5, 6.75, 10]), np.array([3.6, 3.9, 4.7])
+    size = min(np.abs(far).sum() / max(np.count_nonzero(far), 1), 6.5)
+    wide, closed = np.array([4.5, 6.75, 10]), size * np.array([0.6, 0.65, 0.78])
 
     def breaks(side):
         own = np.sum(far[side * far > 0] ** 2) / max(far @ far, 1e-300)

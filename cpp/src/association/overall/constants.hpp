@@ -22,8 +22,10 @@ constexpr double kClosedFrom = 0.5;
 /// One side's shares of the far squares between which its own breaks follow.
 constexpr double kSideFrom = 0.05;
 constexpr double kSideTo = 0.2;
-/// The closed breaks lie just below the values that begin to outweigh the rest.
-constexpr std::array<double, 3> kClosedBreaks{3.6, 3.9, 4.7};
+/// The closed breaks, as shares of the far values' mean size. That has a limit, so that one gross
+/// outlier cannot shelter the others.
+constexpr std::array<double, 3> kClosedBreaks{0.6, 0.65, 0.78};
+constexpr double kMostFarSize = 6.5;
 /// The weight of each further layer in a product, with wide and with closed breaks. It gives back
 /// to products the power that trimming takes.
 constexpr double kLayerWeight = 1.25;

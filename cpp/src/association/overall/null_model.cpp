@@ -38,8 +38,8 @@ double far_dominance(const ArrayXd& residuals) {
               {overall::kClosingFrom, overall::kClosedFrom});
 }
 
-// Hampel's breaks for the positive residuals. They close in only as far values dominate, and only
-// on a side that has its part of them.
+// Hampel's breaks for the positive residuals. They close in only as far values dominate, only on a
+// side that has its part of them, and to just below them.
 std::array<double, 3> hampel_breaks(const ArrayXd& residuals) {
   std::array<double, 3> breaks = overall::kWideBreaks;
   const ArrayXd far = far_values(residuals);
@@ -47,8 +47,10 @@ std::array<double, 3> hampel_breaks(const ArrayXd& residuals) {
   const double closing =
       far_dominance(residuals) *
       ramp(far.max(0).square().sum() / far.square().sum(), {overall::kSideFrom, overall::kSideTo});
+  const double typical =
+      std::min(far.abs().sum() / double((far != 0).count()), overall::kMostFarSize);
   for (std::size_t k = 0; k < breaks.size(); ++k) {
-    breaks[k] += closing * (overall::kClosedBreaks[k] - breaks[k]);
+    breaks[k] += closing * (overall::kClosedBreaks[k] * typical - breaks[k]);
   }
   return breaks;
 }
