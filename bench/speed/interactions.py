@@ -110,8 +110,10 @@ def jobs_of(data: Path, scale: float, jobs: int | None) -> dict[str, Callable[[]
                 triplets, data, genes, samples, "continuous", effect
             )
     for family in ("binary", "survival"):
-        inputs[f"Triplets, n = 500, {family}"] = partial(triplets, data, genes, 500, family, 0.5)
-    inputs["Pairs of genes of 300 SNPs, n = 358"] = partial(wide_pairs, data, 5 * genes)
+        inputs[f"Triplets, n = 500, {family}"] = partial(
+            triplets, data, genes // 2, 500, family, 0.5
+        )
+    inputs["Pairs of genes of 300 SNPs, n = 358"] = partial(wide_pairs, data, 2 * genes)
     timed = {name: partial(time_scan, each, jobs) for name, each in inputs.items()}
     if shutil.which("plink1.9"):
         return {"SNP pairs by PLINK 1.9, one thread": partial(time_plink, data, snps), **timed}
