@@ -180,6 +180,7 @@ class LikelihoodFit:
 
     def __init__(self, y, fixed, groups):
         self.y, self.offset = y, 0 if isinstance(y, tuple) else special.logit(y.mean())
+        self.conditions = not isinstance(y, tuple) and fixed.shape[1] <= 3
         variances = np.zeros(len(groups))
         for step in range(3):
             prior = 4 * len(fixed) * fixed @ fixed.T + np.tensordot(variances, groups, 1)
@@ -211,7 +212,7 @@ class LikelihoodFit:
         deviance, information, effects = self.maximize(np.c_[self.columns, 30 * column])
         root = np.sqrt(max(self.deviance - deviance, 1))
         wald = abs(effects[-1]) / np.sqrt(np.linalg.inv(information)[-1, -1])
-        if isinstance(self.y, tuple) or root == 1:
+        if not self.conditions or root == 1:
             return max(root + np.log(wald / root) / root, 1) / np.sqrt(self.dispersion)
         before, after = (np.linalg.slogdet(m)[1] for m in (self.information, information[:-1, :-1]))
         return max(root + (np.log(wald / root) + (after - before) / 2) / root, 1)

@@ -105,15 +105,17 @@ class LikelihoodFit final : public LowerFit {
     if (!(root > kRefitFrom)) return std::pow(kRefitFrom / score, 2);
     double log_wald = std::log(std::abs(fit.coefficients[last]) * fit.root(last, last));
     // In an exponential family, the other columns' information before and after allows for fitting
-    // them, as Skovgaard's double saddlepoint has it. That takes the place of the dispersion.
-    const bool is_exponential = response_.family == Family::binary;
-    if (is_exponential) {
+    // them, as Skovgaard's double saddlepoint has it. That takes the place of the dispersion. It
+    // takes off too much where products are fitted, which rest on the same few samples as this one.
+    const Index fitted_leads = terms_.fixed() - response_.design_basis.cols();
+    const bool conditions = response_.family == Family::binary && fitted_leads <= 2;
+    if (conditions) {
       log_wald += (linalg::log_determinant(fit.root.topLeftCorner(last, last)) -
                    linalg::log_determinant(fit_.root)) /
                   2;
     }
     const double corrected = std::max(root + (log_wald - std::log(root)) / root, kRefitFrom);
-    return (is_exponential ? dispersion_ : 1) * std::pow(corrected / score, 2);
+    return (conditions ? dispersion_ : 1) * std::pow(corrected / score, 2);
   }
 
   Estimate last_fixed() const override {
