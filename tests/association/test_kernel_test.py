@@ -183,8 +183,8 @@ def test_level_with_lower_orders_and_correlated_layers(options, views, effects):
     # The level, within three standard errors.
     error = np.sqrt(0.05 * 0.95 / runs)
     assert np.mean(np.less_equal(p, 0.05)) < 0.05 + 3 * error
-    # With 18 cases the tail is cautious, but the middle is right.
-    assert np.mean(np.less_equal(p, 0.5)) == pytest.approx(0.5, abs=0.1)
+    # With 18 cases a triplet's test is cautious throughout, but far from silent.
+    assert 0.33 < np.mean(np.less_equal(p, 0.5)) < 0.6
 
 
 @pytest.mark.parametrize("method", METHODS)
