@@ -29,9 +29,7 @@ inline Index even_tile(Index size, Index limit) {
   return ((size + parts - 1) / parts + 47) / 48 * 48;
 }
 
-/// solve_triangular() in either precision.
-template <class T>
-void solve_tiled(const ConstBlock<T>& lower, Side side, Op op, Block<T> b);
+void solve_triangular(ConstDenseFRef lower, Side side, Op op, DenseFRef b);
 
 /// Replaces the lower triangle by that of the inverse, and returns the log determinant; or nothing
 /// if the matrix is not positive definite.

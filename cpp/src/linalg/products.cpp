@@ -111,8 +111,6 @@ void substitute(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   }
 }
 
-}  // namespace
-
 template <class T>
 void solve_tiled(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
   const Index systems = side == Side::left ? b.cols() : b.rows();
@@ -128,8 +126,8 @@ void solve_tiled(const ConstBlock<T>& lower, Side side, Op op, Block<T> b) {
                                                              : b.block(first, 0, count, b.cols()));
                           });
 }
-template void solve_tiled<double>(ConstDenseRef, Side, Op, DenseRef);
-template void solve_tiled<float>(ConstDenseFRef, Side, Op, DenseFRef);
+
+}  // namespace
 
 void gemm(ConstDenseRef a, Op op_a, ConstDenseRef b, Op op_b, DenseRef c, double alpha,
           double beta) {
@@ -151,6 +149,10 @@ void syrk(ConstDenseFRef a, Op op, DenseFRef c, float alpha, float beta) {
 
 void solve_triangular(ConstDenseRef lower, Side side, Op op, DenseRef b) {
   solve_tiled<double>(lower, side, op, b);
+}
+
+void solve_triangular(ConstDenseFRef lower, Side side, Op op, DenseFRef b) {
+  solve_tiled<float>(lower, side, op, b);
 }
 
 Dense product(ConstDenseRef a, Op op_a, ConstDenseRef b, Op op_b) {

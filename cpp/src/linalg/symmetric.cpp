@@ -65,7 +65,7 @@ bool factor(Block<T> a, const ConstBlock<T>& update) {
   };
   runtime::parallel_jobs({[&] { definite = factor<T>(parts.first, top); }, update_rest});
   if (!definite) return false;
-  solve_tiled<T>(parts.first, Side::right, Op::transpose, parts.below);
+  solve_triangular(parts.first, Side::right, Op::transpose, parts.below);
   return factor<T>(parts.second, parts.below);
 }
 
@@ -81,12 +81,12 @@ void invert_product(Block<T> lower) {
   Quarters<T> parts(lower);
   runtime::parallel_columns(parts.below.rows(), parts.below.cols(),
                             [&](Index col) { parts.below.col(col) *= -1; });
-  solve_tiled<T>(parts.first, Side::right, Op::none, parts.below);
+  solve_triangular(parts.first, Side::right, Op::none, parts.below);
   runtime::parallel_jobs(
       {[&] { invert_product<T>(parts.first); },
-       [&] { solve_tiled<T>(parts.second, Side::left, Op::none, parts.below); }});
+       [&] { solve_triangular(parts.second, Side::left, Op::none, parts.below); }});
   syrk(parts.below, Op::transpose, parts.first, 1, 1);
-  solve_tiled<T>(parts.second, Side::left, Op::transpose, parts.below);
+  solve_triangular(parts.second, Side::left, Op::transpose, parts.below);
   invert_product<T>(parts.second);
 }
 
