@@ -4,26 +4,43 @@ The copy's headers are rewritten to read them from the environment, so the produ
 switches. The environment's CMAKE_ARGS go to CMake.
 """
 
+import argparse
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from unittest import mock
 
 import omicsieve as osv
+from bench.studies.common import parser
 
 SOURCE = Path(__file__).parents[2]
-DEFAULT_FOLDER = SOURCE / "build/ablation"
+
+
+def parse_options(description: str | None, names: Sequence[str], runs: int) -> argparse.Namespace:
+    """The command line of an ablation of these constants."""
+    options = parser(description)
+    options.add_argument("--runs", type=int, default=runs)
+    options.add_argument("--constants", nargs="+", choices=names, default=names)
+    options.add_argument("--build", type=Path, default=SOURCE / "build/ablation")
+    arguments = options.parse_args()
+    if arguments.data is None:
+        options.error("this study needs --data")
+    return arguments
+
+
+def _variable(name: str) -> str:
+    return f'std::getenv("OMICSIEVE_{name}")'
 
 
 def switch(name: str, value: str) -> str:
     """C++ for ``value``, unless `changed` has set ``name``."""
-    found = f'std::getenv("OMICSIEVE_{name}")'
+    found = _variable(name)
     return f"({found} ? std::atof({found}) : {value})"
 
 
@@ -57,11 +74,14 @@ def _build(folder: Path, files: Mapping[str, str]) -> None:
         subprocess.run(["cmake", *step], cwd=folder, check=True, stdout=sys.stderr)
 
 
-def enter_copy(folder: Path, files: Mapping[str, str]) -> None:
+def enter_copy(folder: Path, files: Mapping[str, str], names: Iterable[str]) -> None:
     """Build the copy with these texts for files under cpp/src, and restart this command in it.
 
-    It returns only in the copy.
+    It returns only in the copy. Each name needs a switch, or its rows would show no effect.
     """
+    sources = "".join(files.values())
+    if missing := [name for name in names if _variable(name) not in sources]:
+        raise SystemExit(f"The source has no constant to switch for {', '.join(missing)}.")
     package = folder.resolve() / "python"
     if Path(osv.__file__).is_relative_to(package):
         return

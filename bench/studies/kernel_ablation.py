@@ -16,7 +16,7 @@ import numpy as np
 
 import omicsieve as osv
 from bench.studies import ablation
-from bench.studies.common import mean_and_error, parser, print_table
+from bench.studies.common import mean_and_error, print_table
 from bench.studies.component_level import OUTCOMES, Design, Generator, same_place, score_of
 from bench.studies.kernel_power import PLANTED, planted_product
 from bench.studies.level import read_cohorts
@@ -155,14 +155,8 @@ def switched_sources(names: list[str]) -> dict[str, str]:
 
 def main() -> None:
     names = [name for name, *_ in VARIANTS]
-    options = parser(__doc__)
-    options.add_argument("--runs", type=int, default=1000)
-    options.add_argument("--constants", nargs="+", choices=names, default=names)
-    options.add_argument("--build", type=Path, default=ablation.DEFAULT_FOLDER)
-    arguments = options.parse_args()
-    if arguments.data is None:
-        options.error("this study needs --data")
-    ablation.enter_copy(arguments.build, switched_sources(names))
+    arguments = ablation.parse_options(__doc__, names, runs=1000)
+    ablation.enter_copy(arguments.build, switched_sources(names), names)
     print_table(["Change", "Design", "Level", "Rejections as built", "Change"], rows(arguments))
 
 

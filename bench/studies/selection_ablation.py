@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 import omicsieve as osv
 from bench.studies import ablation
-from bench.studies.common import mean_and_error, parser, print_table
+from bench.studies.common import mean_and_error, print_table
 from bench.studies.selection_data import (
     STRONG,
     Selector,
@@ -170,14 +170,8 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    options = parser(__doc__)
-    options.add_argument("--runs", type=int, default=100)
-    options.add_argument("--constants", nargs="+", choices=NAMES, default=NAMES)
-    options.add_argument("--build", type=Path, default=ablation.DEFAULT_FOLDER)
-    arguments = options.parse_args()
-    if arguments.data is None:
-        options.error("this study needs --data")
-    ablation.enter_copy(arguments.build, switched_files())
+    arguments = ablation.parse_options(__doc__, NAMES, runs=100)
+    ablation.enter_copy(arguments.build, switched_files(), NAMES)
     header = ["Change", "Design", "Runs", "FDR / power as built", "FDR change", "Power change"]
     print_table(header, rows(arguments))
 
