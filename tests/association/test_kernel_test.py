@@ -28,7 +28,7 @@ def test_the_paper_s_tests_match_the_reference(case):
     overall, threeway = expected["authors_overall"], expected["threeway_at_optimum"]
     assert test.overall_p == pytest.approx(overall["p"], rel=1e-8, abs=0)
     assert test.test("overall").statistic == pytest.approx(overall["statistic"], rel=1e-9)
-    assert test.composite_p == pytest.approx(threeway["p_satterthwaite"], rel=1e-4)
+    assert test.composite_p == pytest.approx(threeway["p_satterthwaite"], rel=1e-4, abs=0)
     assert test.test("composite").statistic == pytest.approx(threeway["statistic"], rel=1e-4)
     assert test.fit.loglik == pytest.approx(expected["reml_optimum_7"]["loglik"], abs=1e-5)
 
@@ -46,7 +46,9 @@ def test_the_classical_component_tests_are_exact_ratio_tests():
         others = [parts[k] for k in given_parts]
         variances = osv.reml(data.y, others, data.covariates, tol=1e-11).components
         weights = efficient_ratio(data.y, others, parts[tested], data.covariates, variances)
-        assert test.test(kind, *views).p == pytest.approx(osv.chi2_mixture_sf(0, weights), rel=1e-3)
+        assert test.test(kind, *views).p == pytest.approx(
+            osv.chi2_mixture_sf(0, weights), rel=1e-3, abs=0
+        )
 
 
 @pytest.mark.parametrize("layers", range(1, 6))
@@ -82,8 +84,8 @@ def test_units_and_orders_do_not_matter(seed, method, case_share):
         method=method,
     )
     test = run(data, method=method)
-    assert moved.overall_p == pytest.approx(test.overall_p, rel=1e-5)
-    assert moved.composite_p == pytest.approx(test.composite_p, rel=1e-3)
+    assert moved.overall_p == pytest.approx(test.overall_p, rel=1e-5, abs=0)
+    assert moved.composite_p == pytest.approx(test.composite_p, rel=1e-3, abs=0)
 
 
 def test_very_few_samples_give_no_extreme_p():
@@ -121,7 +123,7 @@ def test_the_low_rank_route_agrees_with_whole_matrices(method, case_share, kerne
     matrices = [osv.gram_matrix(snps), osv.gram_matrix(transcript, kernel)]
     whole = osv.kernel_test(data.y, matrices, kernels="precomputed", **options)
     assert narrow.overall_p == pytest.approx(whole.overall_p, rel=1e-3, abs=0)
-    assert narrow.composite_p == pytest.approx(whole.composite_p, rel=1e-5)
+    assert narrow.composite_p == pytest.approx(whole.composite_p, rel=1e-5, abs=0)
 
 
 @pytest.mark.parametrize("method", METHODS)

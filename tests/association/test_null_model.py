@@ -60,7 +60,7 @@ def test_classical_p_with_related_samples_is_the_twins(design):
         assert 0.2 < share < 0.95
         whitening = linalg.inv(linalg.sqrtm((1 - share) * np.eye(n) + share * same))
     p = osv.kernel_test(y, views, covariates, method="classical", **option).overall_p
-    assert p == pytest.approx(twin.classical_p(y, columns, views, whitening), rel=1e-4)
+    assert p == pytest.approx(twin.classical_p(y, columns, views, whitening), rel=1e-4, abs=0)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,9 @@ def test_copies_of_samples_add_nothing(family):
         return osv.kernel_test(parts if len(parts) > 1 else parts[0], [values[rows]], **design)
 
     twice = np.repeat(np.arange(50), 2)
-    assert p(twice, subjects=twice).overall_p == pytest.approx(p(np.arange(50)).overall_p, rel=0.02)
+    assert p(twice, subjects=twice).overall_p == pytest.approx(
+        p(np.arange(50)).overall_p, rel=0.02, abs=0
+    )
 
 
 def test_classes_are_tested_against_the_rest_and_combined():
@@ -155,7 +157,7 @@ def test_classes_are_tested_against_the_rest_and_combined():
     views = [rng.normal(size=(90, 2)) + 0.7 * (labels == "her2")[:, None]]
     each = np.array([osv.kernel_test(labels == k, views).overall_p for k in np.unique(labels)])
     expected = stats.cauchy.sf(np.mean(stats.cauchy.isf(each)))
-    assert osv.kernel_test(labels, views).overall_p == pytest.approx(expected, rel=1e-6)
+    assert osv.kernel_test(labels, views).overall_p == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 def test_the_model_ignores_the_order_of_samples_and_the_units_of_covariates():
@@ -167,7 +169,7 @@ def test_the_model_ignores_the_order_of_samples_and_the_units_of_covariates():
     second = osv.kernel_test(
         -y[order], [views[0][order]], 1e6 - 7 * x[order, None], kinship=SIBLINGS[order][:, order]
     )
-    assert second.overall_p == pytest.approx(first.overall_p, rel=1e-4)
+    assert second.overall_p == pytest.approx(first.overall_p, rel=1e-4, abs=0)
 
 
 def test_omnibus_combines_the_kernel_the_burden_and_the_features():
@@ -182,7 +184,7 @@ def test_omnibus_combines_the_kernel_the_burden_and_the_features():
     test = osv.kernel_test(y, [calls], method="classical")
     features = combined([stats.pearsonr(column, y).pvalue for column in calls.T])
     expected = combined([test.overall_p, stats.pearsonr(burden, y).pvalue, features])
-    assert test.test("omnibus").p == pytest.approx(expected, rel=1e-5)
+    assert test.test("omnibus").p == pytest.approx(expected, rel=1e-5, abs=0)
     robust = osv.kernel_test(y, [2 - calls])
     assert np.log(robust.test("omnibus").p) == pytest.approx(np.log(expected), rel=0.15)
     assert expected < robust.overall_p / 5

@@ -21,7 +21,7 @@ def test_classical_matches_the_eigenvalue_oracle(layers):
     data = omics_triplet(60, (0.4, 0.2, 0), rng=layers)
     views = (data.views + omics_views(60, rng=9))[:layers]
     p = osv.kernel_test(data.y, views, data.covariates, method="classical").overall_p
-    assert p == pytest.approx(oracle.classical_p(data.y, views, data.covariates), rel=1e-6)
+    assert p == pytest.approx(oracle.classical_p(data.y, views, data.covariates), rel=1e-6, abs=0)
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -35,7 +35,7 @@ def test_robust_matches_moments_by_enumeration(layers, binary):
     shuffled = rng.permuted(np.tile(y - y.mean(), (100, 1)), axis=1)
     y = shuffled[np.argsort(np.einsum("ij,ij->i", shuffled @ form, shuffled))[88]]
     expected = oracle.robust_p(form, outcome_scores(y).values)
-    assert osv.kernel_test(y, views).overall_p == pytest.approx(expected, rel=2e-3)
+    assert osv.kernel_test(y, views).overall_p == pytest.approx(expected, rel=2e-3, abs=0)
 
 
 @pytest.mark.parametrize("outcome", ["normal", "skewed", "few cases"])
@@ -71,7 +71,7 @@ def test_p_ignores_units_signs_and_order(seed, scenario, scale):
     y = scale * (data.y + 100 + data.covariates @ [3, -2])
     views = [scale * (expression + 7), 2 - snps, methylation[:, ::-1] * scale]
     p = osv.kernel_test(y[order], [view[order] for view in views], data.covariates[order]).overall_p
-    assert p == pytest.approx(expected, rel=1e-5)
+    assert p == pytest.approx(expected, rel=1e-5, abs=0)
 
 
 @pytest.mark.parametrize("method", ["robust", "classical"])
@@ -84,7 +84,7 @@ def test_factored_kernels_give_the_p_of_whole_ones(method, binary):
     whole = [osv.gram_matrix(view) for view in views]
     expected = osv.kernel_test(y, whole, covariates, kernels="precomputed", method=method).overall_p
     p = osv.kernel_test(y, views, covariates, method=method).overall_p
-    assert p == pytest.approx(expected, rel=1e-3 if method == "robust" else 1e-4)
+    assert p == pytest.approx(expected, rel=1e-3 if method == "robust" else 1e-4, abs=0)
 
 
 def test_clean_genes_get_the_classical_kernel():
@@ -234,7 +234,7 @@ def test_many_samples_keep_the_p_value_in_any_order_and_drop_outliers():
     views = [view[order] for view in data.views]
     p = osv.kernel_test(data.y[order], views, data.covariates[order]).overall_p
     assert p < 1e-3
-    assert p == pytest.approx(overall_p(data), rel=1e-3)
+    assert p == pytest.approx(overall_p(data), rel=1e-3, abs=0)
 
 
 def test_single_precision_tells_a_gene_from_the_covariate_that_spans_it():

@@ -27,7 +27,9 @@ def test_scan_is_a_loop_over_kernel_test(sizes, test, method):
     for max_p in (1.0, 0.3, 0.04):
         options = {"test": test, "method": method, "max_p": max_p, "top": None, "background": None}
         result = osv.scan(y, as_layers(genes), covariates, **options, **QUICK)
-        assert hits_of(result) == pytest.approx(expected[expected <= max_p].to_dict(), rel=1e-9)
+        assert hits_of(result) == pytest.approx(
+            expected[expected <= max_p].to_dict(), rel=1e-9, abs=0
+        )
         assert result.table["p"].dropna().is_monotonic_increasing
         assert result.n_tests == expected.notna().sum()
 
@@ -149,7 +151,7 @@ def test_details_and_sample_are_single_tests():
         views = [layer[gene] for layer, gene in zip(genes, row[1:4], strict=True)]
         single = osv.kernel_test(y, views, covariates)
         assert (row.overall_p, row.composite_p) == pytest.approx(
-            (single.overall_p, single.composite_p)
+            (single.overall_p, single.composite_p), rel=1e-6, abs=0
         )
         shares = result.components.filter(like="share_").iloc[row.Index]
         np.testing.assert_allclose(shares, single.fit.table["share"], atol=1e-9)
@@ -169,7 +171,7 @@ def test_a_gene_that_drives_its_triplets_is_shown():
     drivers = result.genes[result.genes["drives"]]
     assert drivers[["layer", "gene", "hits", "tests"]].to_numpy().tolist() == [[3, 3, 20, 20]]
     single = osv.kernel_test(y, [genes[2][3]], covariates)
-    assert drivers["marginal_p"].item() == pytest.approx(single.overall_p)
+    assert drivers["marginal_p"].item() == pytest.approx(single.overall_p, rel=1e-6, abs=0)
     assert drivers["best_p"].item() == result.table["p"][0]
 
 

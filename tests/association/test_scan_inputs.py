@@ -58,7 +58,7 @@ def test_genes_may_overlap_and_take_feature_weights(study):
     kernel = osv.Kernel("weighted_ibs", weights=weights[3:9])
     y, covariates = study.phenotypes["y"], study.phenotypes[["x1", "x2"]]
     single = osv.kernel_test(y, [snps[genes["right"]]], covariates, kernels=kernel)
-    assert hits_of(result)[("right",)] == pytest.approx(single.overall_p)
+    assert hits_of(result)[("right",)] == pytest.approx(single.overall_p, rel=1e-6, abs=0)
 
 
 def test_precomputed_kernels(study):
@@ -68,7 +68,7 @@ def test_precomputed_kernels(study):
     study.phenotypes = study.phenotypes[3:]
     result = run(study, [osv.Layer(kernels, kernel="precomputed"), study.layers["expression"]])
     expected = run(study, [osv.Layer(snps, pairs), study.layers["expression"]])
-    assert hits_of(result) == pytest.approx(hits_of(expected))
+    assert hits_of(result) == pytest.approx(hits_of(expected), rel=1e-6, abs=0)
 
 
 def test_genotypes_are_read_by_gene_and_imputed(study):

@@ -19,7 +19,9 @@ def test_signals_have_no_passenger():
     result = osv.scan(y, {"a": first, "b": second, "c": third}, top=20, **QUICK)
     genes = result.signals[["gene_1", "gene_2", "gene_3"]].to_numpy().tolist()
     assert genes == [[1, None, None], [None, 2, 3]]
-    assert result.signals["p"][0] == pytest.approx(result.genes["marginal_p"].min())
+    assert result.signals["p"][0] == pytest.approx(
+        result.genes["marginal_p"].min(), rel=1e-6, abs=0
+    )
     assert "2 (b) x 3 (c)" in result.summary()
     assert "gene_1" not in result.summary()
 
@@ -101,14 +103,14 @@ def test_every_design_gives_the_p_values_of_single_tests(kind):
     due = {key: test.overall_p for key, test in single.items() if test.overall_p <= 0.02}
     result = osv.scan(y, tables, max_p=0.02, **options, **QUICK | {"details": 1})
     assert len(due) >= 4
-    assert hits_of(result) == pytest.approx(due, rel=1e-9)
+    assert hits_of(result) == pytest.approx(due, rel=1e-9, abs=0)
     options |= {"test": "composite", "background": None, "max_p": 1, **QUICK}
     if kind == "classes":
         with pytest.raises(ValueError, match="several classes"):
             osv.scan(y, tables, **options)
     else:
         expected = {key: test.composite_p for key, test in single.items()}
-        assert hits_of(osv.scan(y, tables, **options)) == pytest.approx(expected, rel=1e-9)
+        assert hits_of(osv.scan(y, tables, **options)) == pytest.approx(expected, rel=1e-9, abs=0)
 
 
 def test_the_omnibus_test_finds_one_feature_among_many():
