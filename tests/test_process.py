@@ -109,11 +109,11 @@ except KeyboardInterrupt:
 
 
 def test_an_error_in_a_progress_callback_reaches_the_caller():
-    def refuse(stage, done, total):
-        raise LookupError(stage)
+    def refuse(*_):
+        raise LookupError("from the callback")
 
     study = osv.simulate.paper_design(60, 4)
-    with osv.progress(refuse), pytest.raises(LookupError):
+    with osv.progress(refuse), pytest.raises(LookupError, match="from the callback"):
         osv.select(study.X, study.y)
 
 

@@ -166,6 +166,7 @@ def test_noise_that_follows_a_tested_gene_does_not_widen_the_statistic():
         _, cpgs, transcript = omics_views(80, rng=rng)
         y = rng.normal(size=80) * (0.3 + transcript[:, 0] ** 2)
         p.append(osv.kernel_test(y, [cpgs, transcript]).composite_p)
+    assert np.isfinite(p).all()
     assert np.mean(np.less_equal(p, 0.05)) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
 
 

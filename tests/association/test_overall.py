@@ -170,6 +170,7 @@ def test_level_when_a_covariate_drives_both_the_gene_and_the_cases():
         gene = rng.normal(size=(100, 3)) * (risk > 0.3)[:, None] + 0.1 * rng.normal(size=(100, 3))
         cases = 1.5 * risk + rng.logistic(size=100) > 2
         p.append(osv.kernel_test(cases, [gene], risk, n_jobs=1).overall_p)
+    assert np.isfinite(p).all()
     assert np.mean(np.array(p) <= 0.05) <= 0.05 + 3.3 * np.sqrt(0.05 * 0.95 / runs)
 
 

@@ -1,6 +1,5 @@
 """Cohorts that lack genes, come from another platform, or hold other patients."""
 
-from contextlib import nullcontext, suppress
 from functools import cache
 
 import numpy as np
@@ -105,10 +104,14 @@ def test_another_case_mix_on_another_platform_is_right_or_refused(share):
     assert model.predict(rescaled(X), outcome_mean=share).mean() == pytest.approx(
         expected, abs=0.05
     )
-    # Nearly all cases and nearly all controls look alike once rescaled.
-    refusal = suppress(ValueError) if share in (0, 0.9, 1) else nullcontext()
-    with refusal:
-        assert model.predict(rescaled(X)).mean() == pytest.approx(expected, abs=0.06)
+    try:
+        found = model.predict(rescaled(X)).mean()
+    except ValueError as refusal:
+        # Nearly all cases and nearly all controls look alike once rescaled.
+        if share not in (0, 0.9, 1) or "case mix seems to differ" not in str(refusal):
+            raise
+    else:
+        assert found == pytest.approx(expected, abs=0.06)
 
 
 def test_a_case_mix_that_the_genes_do_not_settle_is_refused():

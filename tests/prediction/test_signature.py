@@ -8,6 +8,7 @@ from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 
 import omicsieve as osv
 from oracles.cohorts import cohort
+from oracles.markers import cox_fit
 
 FAMILIES = ["continuous", "binary", "survival"]
 pytestmark = pytest.mark.filterwarnings("error")
@@ -54,7 +55,7 @@ def test_the_measures_match_their_definitions():
     risk, found = model.predict(X), model.validate(X, (time, event))["estimate"]
     rows = list(zip(time, event, risk, strict=True))
     pairs = [r > s for t, e, r in rows for u, f, s in rows if e and (u > t or (u == t and not f))]
-    slope = osv.Grace(0, 0, 0).fit(risk.to_frame(), (time, event)).coef_[0]
+    slope = cox_fit(risk.to_numpy()[:, None], time.to_numpy(), event.to_numpy())[0][0]
     np.testing.assert_allclose(found, [np.mean(pairs), slope], rtol=1e-3)
 
 

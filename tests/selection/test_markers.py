@@ -147,7 +147,7 @@ def test_seven_samples_keep_the_level_over_all_orders():
     study = align(np.arange(7.0), {"X": np.eye(7)}, subjects=False)
     p = np.sort(_native.find_markers(orders, study, control(1)).marginal.p_values)
     assert p[0] >= 2 / len(p)
-    assert (np.arange(1, len(p) + 1) / len(p) / p).max() < 1.5
+    assert (np.arange(1, len(p) + 1) / len(p) / p).max() < 1.05
 
 
 def test_repeated_samples_count_once(X, rng):

@@ -98,7 +98,9 @@ def test_a_sparse_network_with_unsorted_and_repeated_indices():
 def test_a_signed_network_serves_genes_that_oppose_their_regulator():
     signs = np.where(np.arange(110) % 11 % 2, -1, 1)
     weights = 3.0 * signs[X.columns.get_indexer(NETWORK["gene_b"])]
-    assert_finds_the_truth(quick(X * signs, network=NETWORK.assign(weight=weights)), 35)
+    unsigned = set(quick(X * signs).selected) & set(STUDY.truth)
+    signed = quick(X * signs, network=NETWORK.assign(weight=weights))
+    assert_finds_the_truth(signed, max(35, len(unsigned) + 3))
 
 
 def test_a_random_network_is_hardly_trusted():
@@ -186,4 +188,6 @@ def test_progress_is_reported():
 def test_a_result_survives_storage(tmp_path):
     result = quick(groups=0.6, aggregation="evalue")
     osv.save(result, tmp_path)
-    assert osv.load(tmp_path).summary() == result.summary()
+    stored = osv.load(tmp_path)
+    assert stored.summary() == result.summary()
+    pd.testing.assert_frame_equal(stored.table, result.table, check_exact=True)

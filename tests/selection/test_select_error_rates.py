@@ -45,8 +45,8 @@ def test_a_true_fdr_of_18_percent_almost_never_passes(runs):
     assert 0 < stats.binom.pmf(passing, runs, 0.18).sum() < 0.001
 
 
-def test_the_same_check_fails_a_rule_without_control():
-    assert rates(lambda random: correlated_genes(random, 12), 30, fdr=0.2)[0] > 0.1
+def test_the_same_check_fails_a_selection_at_twice_the_fdr():
+    assert rates(lambda random: correlated_genes(random, 12), 60, fdr=0.2)[0] > 0.1
 
 
 def test_power_on_the_papers_design():
