@@ -36,8 +36,9 @@ def test_a_weak_signal_gets_a_reason_and_the_nearest_misses():
 
 @pytest.mark.parametrize("options", [{}, PAPER])
 def test_genes_without_variation_are_flagged_and_never_selected(options):
+    random = np.random.default_rng(0)
     outcome = X["g4"] + NOISE
-    age = RANDOM.normal(size=120)
+    age = random.normal(size=120)
     genes = X.assign(
         flat=0.1, spike=1.0 * (outcome == outcome.max()), first=np.arange(120) == 0, aged=2 * age
     )
@@ -53,7 +54,8 @@ def test_genes_without_variation_are_flagged_and_never_selected(options):
 
 
 def test_near_identical_genes_are_reported_and_can_be_selected_together():
-    genes = X.assign(twin=X["g4"] + 1.4e-6 * RANDOM.normal(size=120))
+    random = np.random.default_rng(0)
+    genes = X.assign(twin=X["g4"] + 1.4e-6 * random.normal(size=120))
     outcome = X["g4"] + NOISE
     assert "'g4' and 'twin'" in " ".join(osv.select(genes, outcome).notes)
     grouped = osv.select(genes, outcome, groups="auto")
@@ -86,7 +88,8 @@ def test_extreme_shapes(shape):
 
 
 def test_genes_of_rank_two():
-    genes = RANDOM.normal(size=(120, 2)) @ RANDOM.normal(size=(2, 300))
+    random = np.random.default_rng(0)
+    genes = random.normal(size=(120, 2)) @ random.normal(size=(2, 300))
     assert osv.select(genes, genes[:, 0] + NOISE, draws=3).table.notna().all(axis=None)
 
 

@@ -54,8 +54,9 @@ def test_repeats_of_a_subject_add_no_evidence():
 
 
 def test_paired_samples_are_compared_within_their_subject():
+    random = np.random.default_rng(0)
     tumour = np.tile([0, 1], 80)
-    genes = X + 5 * np.repeat(RANDOM.normal(size=(80, 60)), 2, axis=0)
+    genes = X + 5 * np.repeat(random.normal(size=(80, 60)), 2, axis=0)
     genes["g7"] += 1.5 * tumour
     result = osv.select(genes, tumour, subjects=np.arange(160) // 2)
     assert result.model["repeats"] == "contrasted"
@@ -64,7 +65,8 @@ def test_paired_samples_are_compared_within_their_subject():
 
 
 def test_each_of_several_classes_brings_its_gene():
-    classes = (3 * X[["g1", "g2", "g3"]] + RANDOM.gumbel(size=(160, 3))).idxmax(axis=1).str.upper()
+    random = np.random.default_rng(0)
+    classes = (3 * X[["g1", "g2", "g3"]] + random.gumbel(size=(160, 3))).idxmax(axis=1).str.upper()
     result = osv.select(X, classes)
     assert (result.family, leaders(result, 3)) == ("multiclass", STRONG)
     against_the_rest = osv.select(X, classes, case="G2").table["effect"]
@@ -86,7 +88,8 @@ def test_a_log_odds_ratio_is_recovered():
 
 
 def test_layers_are_joined_through_their_genes():
-    probes = pd.DataFrame(RANDOM.normal(size=(160, 3)), columns=["cg1", "cg2", "cg3"])
+    random = np.random.default_rng(0)
+    probes = pd.DataFrame(random.normal(size=(160, 3)), columns=["cg1", "cg2", "cg3"])
     methylation = osv.Layer(probes, {"g1": ["cg1", "cg2"], "g8": ["cg3"]})
     network = pd.DataFrame([("g8", "g9")])
     result = osv.select({"rna": X, "cpg": methylation}, X["g1"] - probes["cg3"] + NOISE, network)

@@ -13,8 +13,9 @@ Y = pd.Series(RNG.normal(size=30), IDS)
 
 
 def test_genotypes_on_disk_are_read_filled_and_related_as_a_table_is():
-    calls = RNG.binomial(2, 0.3, (600, 30)).astype(np.int8)
-    calls[RNG.random(calls.shape) < 0.05] = -127
+    rng = np.random.default_rng(0)
+    calls = rng.binomial(2, 0.3, (600, 30)).astype(np.int8)
+    calls[rng.random(calls.shape) < 0.05] = -127
     variants = pd.DataFrame({"chrom": "1", "position": 10 * np.arange(600)}).rename("v{}".format)
     genotypes = Genotypes(IDS[::-1], variants, calls)
     table = pd.DataFrame(calls.T, IDS[::-1], variants.index)
@@ -30,12 +31,13 @@ def test_genotypes_on_disk_are_read_filled_and_related_as_a_table_is():
 
 
 def test_positions_match_other_spellings_and_add_to_those_of_genotypes(tmp_path):
+    rng = np.random.default_rng(0)
     (path := tmp_path / "genes.tsv").write_text("gene\tchrom\tstart\tend\nHLA-A\t6\t70\t90\n")
     variants = pd.DataFrame({"chrom": "1", "position": [10, 20]}, ["v0", "v1"])
-    genotypes = Genotypes(IDS, variants, RNG.binomial(2, 0.3, (2, 30)).astype(np.int8))
+    genotypes = Genotypes(IDS, variants, rng.binomial(2, 0.3, (2, 30)).astype(np.int8))
     layers = {
         "snps": Layer(genotypes, {"HLA.A": ["v0"], "B2M": ["v1"]}, positions=path),
-        "rna": Layer(pd.DataFrame({"ENSG1": RNG.normal(size=30)}, IDS), positions=path),
+        "rna": Layer(pd.DataFrame({"ENSG1": rng.normal(size=30)}, IDS), positions=path),
     }
     study, (snps, rna) = align_layers(Y, layers, None)
     assert snps.locations.to_numpy().tolist() == [["6", 70], ["1", 20]]
@@ -44,7 +46,8 @@ def test_positions_match_other_spellings_and_add_to_those_of_genotypes(tmp_path)
 
 
 def test_a_gene_map_finds_other_spellings():
-    table = pd.DataFrame(RNG.normal(size=(30, 3)), IDS, ["HLA.A", "ENSG00000900001.7", "B2M"])
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(30, 3)), IDS, ["HLA.A", "ENSG00000900001.7", "B2M"])
     genes = {"g": ["HLA-A", "ENSG00000900001"], "h": ["B2M", "absent"]}
     positions = pd.DataFrame({"gene": ["h"], "chrom": [15], "start": [44]})
     _, (layer,) = align_layers(Y, [Layer(table, genes, positions=positions)], None)

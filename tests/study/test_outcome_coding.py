@@ -158,7 +158,8 @@ def test_a_namesake_or_a_perfect_marker_stays():
 
 
 def test_logged_counts_are_not_logged_again():
-    counts = RNG.poisson(500, (4, 30))
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(500, (4, 30))
     with pytest.raises(ValueError, match="logged already"):
         io.log_cpm(np.log2(counts + 1))
     assert io.log_cpm(counts + 0.5).shape == (4, 30)
