@@ -10,6 +10,7 @@ from scipy import linalg, stats
 import omicsieve as osv
 from omicsieve.association.overall import outcome_scores
 from oracles import null_model as twin
+from oracles.algebra import off
 
 REFERENCE = pd.read_csv(Path(__file__).parent / "reference" / "null_models.csv")
 SIBLINGS = np.kron(np.eye(20), (1 + np.eye(4)) / 2)
@@ -75,7 +76,7 @@ def test_shapes_are_the_twins(shape, field):
     assert [key for key in ("steps", "curves", "variance_follows") if model[key]] == (
         [field] if field else []
     )
-    expected = unit(twin.off(twin.shaped_design(y, x), y))
+    expected = unit(off(twin.shaped_design(y, x), y))
     assert outcome_scores(y, x[:, None]).values == pytest.approx(expected, abs=1e-6)
 
 
@@ -85,7 +86,7 @@ def test_variances_are_the_twins():
     y, design = group + rng.normal(size=150) * (1 + 2 * group), np.c_[np.ones(150), group]
     deviations = twin.deviations(design, y, group)
     assert deviations[0] / deviations[-1] == pytest.approx(3, rel=0.3)
-    expected = unit(twin.off(design / deviations[:, None], y / deviations) / deviations)
+    expected = unit(off(design / deviations[:, None], y / deviations) / deviations)
     assert outcome_scores(y, group[:, None]).values == pytest.approx(expected, abs=1e-6)
     test = osv.kernel_test(y, gene(150), pd.DataFrame({"site": group}))
     assert "variance follows: site" in str(test)
@@ -109,7 +110,7 @@ def test_the_errors_of_cases_and_events_are_the_twins(family):
     y = (np.minimum(death, end), 1.0 * (death < end))
     y = y if family == "survival" else 1.0 * (rng.logistic(size=120) < risk)
     roots = np.sqrt(twin.event_variances(design, y))
-    errors = twin.off(roots[:, None] * design, twin.ridge_fit(design, y)[2] / roots)
+    errors = off(roots[:, None] * design, twin.ridge_fit(design, y)[2] / roots)
     assert roots.max() > 1.5 * roots.min()
     assert outcome_scores(y, design[:, 1:]).values == pytest.approx(unit(roots * errors), abs=1e-6)
 

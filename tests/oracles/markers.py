@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from oracles.algebra import normal_scores, off
+
 
 def gene_scores(X):
     """Blom's scores, of which tied values share the mean, with variance 1."""
     n = len(X)
-    quantiles = outcome_scores(np.arange(n))
+    quantiles = normal_scores(np.arange(n))
     columns = [
         pd.Series(quantiles[stats.rankdata(x, "ordinal").astype(int) - 1])
         .groupby(x)
@@ -19,17 +21,9 @@ def gene_scores(X):
     return scores / scores.std(axis=0, ddof=1)
 
 
-def outcome_scores(y):
-    return stats.norm.ppf((stats.rankdata(y) - 0.375) / (len(y) + 0.25))
-
-
-def residuals(design, values):
-    return values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
-
-
 def linear_tests(scores, y, design):
     """Each gene's slope and its standard error: the larger of the classical and the sandwich."""
-    z, e = residuals(design, scores), residuals(design, y)
+    z, e = off(design, scores), off(design, y)
     freedom = len(y) - design.shape[1] - 1
     squares = np.maximum((z**2).sum(axis=0), 1e-12)
     slopes = e @ z / squares
@@ -50,7 +44,7 @@ def linear_tests(scores, y, design):
 def with_shapes(design, shapes, y):
     """Add the shape with the largest score statistic, while that is above 2."""
     while True:
-        z, e = residuals(design, shapes), residuals(design, y)
+        z, e = off(design, shapes), off(design, y)
         variances = e @ e / (len(y) - design.shape[1]) * np.maximum((z**2).sum(axis=0), 1e-9)
         statistics = (e @ z) ** 2 / variances
         if statistics.max() <= 2:
@@ -60,7 +54,7 @@ def with_shapes(design, shapes, y):
 
 def linear_search(X, y, covariates):
     """Return the first step's p-values, and (gene, p, effect, low, high) for each marker."""
-    scores, y = gene_scores(X), outcome_scores(y)
+    scores, y = gene_scores(X), normal_scores(y)
     design = np.column_stack([np.ones(len(y)), covariates])
     first, markers, shapes = None, [], []
     while True:

@@ -4,15 +4,8 @@ import numpy as np
 from scipy import linalg, optimize, special, stats
 
 from oracles import overall
+from oracles.algebra import normal_scores, off
 from oracles.components import likelihood
-
-
-def off(design, values):
-    return values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
-
-
-def normal_scores(values):
-    return special.ndtri((stats.rankdata(values) - 3 / 8) / (len(values) + 1 / 4))
 
 
 def robust_scale(residuals, columns):

@@ -7,6 +7,8 @@ It covers a continuous or binary outcome without covariates, on genes that need 
 import numpy as np
 from scipy import optimize, special, stats
 
+from oracles.algebra import off
+
 
 def unit(values):
     centred = values - values.mean(axis=0)
@@ -19,7 +21,7 @@ def find_bends(genes, y, markers):
     bends = unit(bends - unit(genes) * (bends * unit(genes)).sum(axis=0))
     given, found = [np.ones(len(y)), *genes[:, markers].T], set()
     while True:
-        errors = y - np.transpose(given) @ np.linalg.lstsq(np.transpose(given), y, rcond=None)[0]
+        errors = off(np.transpose(given), y)
         scores = np.abs(unit(errors) @ bends) * np.sqrt(len(y) - len(given))
         passing = 2 * stats.norm.sf(scores) <= 0.01 / genes.shape[1]
         if not passing.any():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import spatial, stats
 
-from oracles.null_model import off
+from oracles.algebra import off
 
 
 def first_table(study):

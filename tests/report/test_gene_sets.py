@@ -8,7 +8,8 @@ from scipy import stats
 import omicsieve as osv
 from omicsieve import report
 from omicsieve.report.set_tests import SetTester
-from oracles.markers import gene_scores, outcome_scores, residuals
+from oracles.algebra import normal_scores, off
+from oracles.markers import gene_scores
 from oracles.search import search
 
 SETS = {f"set {k}": [f"G{gene}" for gene in range(20 * k, 20 * k + 20)] for k in range(10)}
@@ -48,8 +49,8 @@ def test_the_correlation_is_that_of_the_residuals(samples, error):
     rng = np.random.default_rng(2)
     X = modules(rng, samples).to_numpy()
     y = X[:, :20].mean(axis=1) + rng.normal(size=samples)
-    design = np.c_[np.ones(samples), outcome_scores(y)]
-    expected = np.corrcoef(residuals(design, gene_scores(X[:, :20])).T)[np.triu_indices(20, 1)]
+    design = np.c_[np.ones(samples), normal_scores(y)]
+    expected = np.corrcoef(off(design, gene_scores(X[:, :20])).T)[np.triu_indices(20, 1)]
     found = SetTester(search(X, y).ranking).correlation(np.arange(20))
     assert found == pytest.approx(expected.mean(), abs=error)
 

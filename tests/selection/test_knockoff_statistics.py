@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 import omicsieve as osv
+from oracles.algebra import off
 
 STUDY = osv.simulate.paper_design(100, 10)
 GENES = STUDY.X.to_numpy()
@@ -80,11 +81,6 @@ def marginal(outcome, **options):
     return osv.select(GENES, outcome, aggregation="single", **options).table
 
 
-def off(covariates, values):
-    design = np.column_stack([np.ones(len(values)), covariates])
-    return values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
-
-
 @pytest.mark.parametrize("noise", [1e-3, 30])
 def test_marginal_association_agrees_with_scipy(noise):
     outcome = GENES[:, 0] + noise * np.random.default_rng(0).normal(size=100)
@@ -98,7 +94,9 @@ def test_a_binary_outcome_enters_as_its_logistic_residual():
     cases = age[:, 0] + random.logistic(size=100) > 0.5
     fit = LogisticRegression(C=1e12, tol=1e-10).fit(age, cases)
     residual = cases - fit.predict_proba(age)[:, 1]
-    expected = stats.pearsonr(off(age, GENES), residual[:, None], axis=0).statistic
+    expected = stats.pearsonr(
+        off(np.c_[np.ones(100), age], GENES), residual[:, None], axis=0
+    ).statistic
     table = marginal(cases, covariates=age)
     assert table["correlation"].to_numpy() == pytest.approx(expected, abs=2e-3)
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import omicsieve as osv
+from oracles.algebra import off
 
 RANDOM = np.random.default_rng(3)
 X = pd.DataFrame(RANDOM.normal(size=(120, 40))).add_prefix("g")
@@ -65,8 +66,7 @@ def test_near_identical_genes_are_reported_and_can_be_selected_together():
 
 @pytest.mark.parametrize("options", [{}, PAPER])
 def test_an_outcome_orthogonal_to_every_gene(options):
-    design = np.column_stack([np.ones(120), X])
-    outcome = NOISE - design @ np.linalg.lstsq(design, NOISE, rcond=None)[0]
+    outcome = off(np.c_[np.ones(120), X], NOISE)
     result = osv.select(X, outcome, **options)
     assert result.selected == []
     assert result.table["correlation"].abs().max() < 1e-12
