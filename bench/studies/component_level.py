@@ -18,6 +18,7 @@ import omicsieve as osv
 from bench.studies.common import mean_and_error, parser, print_table
 from bench.studies.level import Cohort, read_cohorts
 from bench.studies.rare_events import Array
+from bench.studies.scan_data import standard
 from omicsieve.simulate import omics_views
 
 Generator = np.random.Generator
@@ -26,13 +27,8 @@ LEVELS = np.array([0.05, 0.01])
 SIZES = {"main": 0.5, "pair": 0.3}  # noise SD, log odds or log hazard
 
 
-def standardized(values: Array) -> Array:
-    spread = values.std(axis=0)
-    return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
 def score_of(view: Array) -> Array:
-    return standardized(standardized(view).sum(axis=1))
+    return standard(standard(view).sum(axis=1))
 
 
 def same_place(cohort: Cohort, n: int, rng: Generator) -> list[Array]:
@@ -57,7 +53,7 @@ def rare_variants(n: int, rng: Generator) -> list[Array]:
 
 
 def curved(score: Array) -> Array:
-    return 1.5 * standardized(np.tanh(2 * score) + 0.5 * score**2)
+    return 1.5 * standard(np.tanh(2 * score) + 0.5 * score**2)
 
 
 def rising(score: Array) -> Array:

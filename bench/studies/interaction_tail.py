@@ -1,4 +1,4 @@
-"""The far tail of the composite test, counted in whole scans of real genes with default options.
+"""The far tail of the composite test, counted in whole scans of real genes.
 
 Three genes have main effects, and in a scan of triplets their pairs interact. Every hit is false.
 Each scan has its own samples, genes and outcome.
@@ -16,10 +16,11 @@ import pandas as pd
 import omicsieve as osv
 from bench.studies.common import mean_and_error, parser, print_table
 from bench.studies.component_level import OUTCOMES, Design, Generator, score_of
-from bench.studies.rare_events import Array
+from bench.studies.scan_data import Array, as_layer
 
 LEVELS = np.array([1e-5, 1e-6, 1e-7])
 MOST_EXPECTED = 40  # hits in one scan; a level with more is not counted
+SLACK = 10  # the list goes this far past the levels, so that the screen does not thin their hits
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ def read_sources(data: Path) -> dict[str, Source]:
 
     folder = "multiomics/tcga_brca_chr17"
     tables = [read(f"{folder}/{name}") for name in ("copy_number", "methylation", "expression")]
-    probes = pd.read_csv(data / folder / "methylation_map.csv.gz").groupby("gene")["feature"]
-    cpgs = [list(tables[1].columns.get_indexer(names)) for _, names in probes]
+    probes = pd.read_csv(data / folder / "methylation_map.csv.gz").groupby("gene", sort=False)
+    cpgs = [list(tables[1].columns.get_indexer(names)) for _, names in probes["feature"]]
     breast = read("expression/tcga_brca_expr")
     layers = [table.to_numpy() for table in tables]
     return {
@@ -60,12 +61,6 @@ def read_sources(data: Path) -> dict[str, Source]:
         "Expression triplets": Source([breast.to_numpy()] * 3, [singly(breast)] * 3, 250),
         "Expression pairs": Source([breast.to_numpy()] * 2, [singly(breast)] * 2, 1000),
     }
-
-
-def as_layer(genes: list[Array]) -> osv.Layer:
-    ends = np.cumsum([gene.shape[1] for gene in genes])
-    columns = np.split(np.arange(ends[-1]), ends[:-1])
-    return osv.Layer(np.hstack(genes), dict(enumerate(map(list, columns))))
 
 
 def one_scan(source: Source, design: Design, n: int, rng: Generator, jobs: int | None) -> Array:
@@ -79,7 +74,7 @@ def one_scan(source: Source, design: Design, n: int, rng: Generator, jobs: int |
         y,
         [as_layer(genes) for genes in layers],
         test="composite",
-        max_p=LEVELS[counted].max(),
+        max_p=SLACK * LEVELS[counted].max(),
         subjects=False,
         details=0,
         sample=0,

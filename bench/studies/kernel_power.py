@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 import omicsieve as osv
 from bench.studies.common import parser, print_table
-from bench.studies.component_level import Design, score_of, standardized
+from bench.studies.component_level import Design, score_of
 from bench.studies.level import Cohort, read_cohorts
 from bench.studies.pc_regression import COMPARATORS
+from bench.studies.scan_data import standard
 from omicsieve.simulate import omics_triplet, robkmr_triplet
 from omicsieve.simulate.association import Triplet
 
@@ -34,7 +35,7 @@ PLANTED = {
     "Linear, weak": (0.5, lambda a, b, c: a * b * c),
     "Linear": (0.7, lambda a, b, c: a * b * c),
     "Thresholds": (0.7, lambda a, b, c: np.sign(a * b * c)),
-    "Curved in one gene": (1.0, lambda a, b, c: a * b * standardized(np.abs(c))),
+    "Curved in one gene": (1.0, lambda a, b, c: a * b * standard(np.abs(c))),
 }
 
 
@@ -113,7 +114,7 @@ def planted_product(
     samples = rng.permutation(len(cohort[0][0]))[:200]
     views = [layer[rng.integers(len(layer))][samples] for layer in cohort]
     scores = [score_of(view) for view in views]
-    y = Design().mean(scores, 3) + size * standardized(shape(*scores))
+    y = Design().mean(scores, 3) + size * standard(shape(*scores))
     return y + rng.normal(size=len(y)), views
 
 

@@ -96,12 +96,12 @@ def genes_of(table: pd.DataFrame, pairs: pd.DataFrame | None = None) -> list[Arr
     values = impute(table.to_numpy(float))[0]
     if pairs is None:
         return list(values.T[:, :, None])
-    return [
-        values[:, table.columns.get_indexer(gene["feature"])] for _, gene in pairs.groupby("gene")
-    ]
+    genes = pairs.groupby("gene", sort=False)["feature"]
+    return [values[:, table.columns.get_indexer(features)] for _, features in genes]
 
 
 def read_cohorts(data: Path) -> dict[str, Cohort]:
+    """The layers of a cohort list the same genes in the same order."""
     tumours, people = data / "multiomics/tcga_brca_chr17", data / "genotypes/geuvadis_chr22"
     copy_number, methylation, expression = (
         osv.read_matrix(tumours / f"{name}.csv.gz").sort_index()
@@ -109,7 +109,8 @@ def read_cohorts(data: Path) -> dict[str, Cohort]:
     )
     genotypes = read_genotypes(people / "geuvadis.bed")
     dosages = pd.DataFrame(genotypes.read(), genotypes.samples, genotypes.features)
-    snps = genes_of(dosages, group_variants(genotypes, people / "genes.tsv.gz"))
+    variants = group_variants(genotypes, people / "genes.tsv.gz")
+    snps = genes_of(dosages, variants)
     counts = osv.read_matrix(people / "expression.csv.gz").loc[genotypes.samples]
     return {
         "Tumour triplets": [
@@ -118,7 +119,7 @@ def read_cohorts(data: Path) -> dict[str, Cohort]:
             genes_of(expression),
         ],
         "Genotypes": [snps],
-        "Genotypes with unlogged expression": [snps, genes_of(counts)],
+        "Genotypes with unlogged expression": [snps, genes_of(counts[variants["gene"].unique()])],
     }
 
 

@@ -8,6 +8,7 @@ import omicsieve as osv
 from bench.studies.common import parser, print_table
 from bench.studies.level import Cohort, read_cohorts
 from bench.studies.rare_events import Array
+from bench.studies.scan_data import as_layer
 from omicsieve.simulate import layer_effects, omics_views
 
 # Genes in each layer, by the number of samples. From 250 samples the scan has one more screen.
@@ -47,10 +48,7 @@ def cohorts_of(
 def lost_and_due(
     y: Array, cohort: Cohort, covariates: Array, choices: dict[str, str], jobs: int | None
 ) -> Array:
-    layers = []
-    for genes in cohort:
-        owners = np.repeat(range(len(genes)), [gene.shape[1] for gene in genes])
-        layers.append(osv.Layer(np.hstack(genes), list(enumerate(owners))))
+    layers = [as_layer(genes) for genes in cohort]
 
     def p_values(max_p: float, top: int | None) -> Array:
         options = {"details": 0, "sample": 0, "n_jobs": jobs, **choices}

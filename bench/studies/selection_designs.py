@@ -8,16 +8,13 @@ from numpy.typing import NDArray
 
 import omicsieve as osv
 from bench.studies.common import parser, print_table
+from bench.studies.scan_data import standard
 from bench.studies.selection_data import STRONG, generators, real_matrix, with_error
 from omicsieve.simulate import false_discovery_proportion, plant_effects, power
 
 Array = NDArray[np.float64]
 Random = np.random.Generator
 Case = tuple[dict[str, Any], list[Any]]  # The arguments of select, and the true genes.
-
-
-def standardized(values: Array) -> Array:
-    return (values - values.mean(axis=0)) / values.std(axis=0)
 
 
 def planted(genes: Array, count: int, random: Random) -> tuple[Array, list[Any]]:
@@ -28,7 +25,7 @@ def planted(genes: Array, count: int, random: Random) -> tuple[Array, list[Any]]
 def skewed(genes: Array, random: Random) -> Case:
     """Log-normal outcome, 8 genes."""
     y, truth = planted(genes, 8, random)
-    return {"X": genes, "y": np.exp(standardized(y))}, truth
+    return {"X": genes, "y": np.exp(standard(y))}, truth
 
 
 def outliers(genes: Array, random: Random) -> Case:
@@ -58,7 +55,7 @@ def risky_subgroup(genes: Array, random: Random) -> Case:
 def curved_age(genes: Array, random: Random) -> Case:
     """Age acts on the outcome and on 20 genes in a curve; no gene."""
     age = random.uniform(30, 85, len(genes))
-    curve = standardized((age - 55) ** 2)
+    curve = standard((age - 55) ** 2)
     loadings = random.permutation(genes.shape[1]) < 20
     y = curve + random.standard_normal(len(genes))
     return {"X": genes + np.outer(curve, loadings), "y": y, "covariates": age}, []
@@ -114,7 +111,9 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--runs", type=int, default=400)
     arguments = options.parse_args()
-    genes = standardized(real_matrix(arguments.data, "prostate")[0].to_numpy())
+    if arguments.data is None:
+        options.error("this study needs --data")
+    genes = standard(real_matrix(arguments.data, "prostate")[0].to_numpy())
 
     def rows() -> Iterator[list[object]]:
         for design in DESIGNS:

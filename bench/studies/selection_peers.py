@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 import omicsieve as osv
 from bench.peers import knockpy, selectors
 from bench.studies.common import parser, print_table
+from bench.studies.scan_data import standard
 from bench.studies.selection_data import STRONG, WEAK, generators, real_matrix, with_error
-from bench.studies.selection_designs import standardized
 from omicsieve.simulate import plant_effects
 
 Array = NDArray[np.float64]
@@ -52,7 +52,7 @@ def simulate(cell: str, colon: Array, random: Random) -> tuple[Array, Array, set
         rng=random,
     )
     y = np.asarray(study.y, float)
-    return genes, np.exp(standardized(y)) if kind == "skewed" else y, set(study.truth)
+    return genes, np.exp(standard(y)) if kind == "skewed" else y, set(study.truth)
 
 
 def score(groups: Groups, truth: set[Any]) -> tuple[float, float, float]:
@@ -83,7 +83,7 @@ def methods(peer: str, jobs: int | None) -> dict[str, Callable[[Array, Array, Ra
 
 
 def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
-    colon = standardized(real_matrix(arguments.data, "colon")[0].to_numpy())
+    colon = standard(real_matrix(arguments.data, "colon")[0].to_numpy())
     for cell in arguments.cells:
         for name, method in methods(CELLS[cell][3], arguments.jobs).items():
             if name in arguments.skip:

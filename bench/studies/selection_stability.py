@@ -34,15 +34,17 @@ def outcomes(folder: Path) -> Iterator[tuple[str, str, Any]]:
     yield "colon", "survival", (colon["os_months"], colon["os_event"])
 
 
-def jaccard(first: set[Any], second: set[Any]) -> float:
-    """1 for two empty sets."""
-    return len(first & second) / len(first | second) if first | second else 1.0
+def jaccards(found: list[set[Any]]) -> list[float]:
+    """Of the pairs of seeds that select anything."""
+    return [len(a & b) / len(a | b) for a, b in combinations(found, 2) if a | b]
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--seeds", type=int, default=5)
     arguments = options.parse_args()
+    if arguments.data is None:
+        options.error("this study needs --data")
     rows, indices = [], []
     for cohort, name, outcome in outcomes(arguments.data):
         genes, network = real_matrix(arguments.data, cohort)
@@ -51,12 +53,15 @@ def main() -> None:
             for seed in range(arguments.seeds)
         ]
         found = [set(result.selected) for result in results]
-        indices.append(np.mean([jaccard(*pair) for pair in combinations(found, 2)]))
+        index = ""
+        if any(found):
+            indices.append(np.mean(jaccards(found)))
+            index = f"{indices[-1]:.2f}"
         always = sorted(set.intersection(*found))
         named = ", ".join(always[:4]) + f" and {len(always) - 4} more" * (len(always) > 4)
         draws = np.mean([len(result.draws) for result in results])
         size = np.mean(list(map(len, found)))
-        rows.append([cohort, name, f"{size:.1f}", named, f"{draws:.0f}", f"{indices[-1]:.2f}"])
+        rows.append([cohort, name, f"{size:.1f}", named, f"{draws:.0f}", index])
     rows.append(["mean", "", "", "", "", f"{np.mean(indices):.2f}"])
     print_table(["Cohort", "Outcome", "Genes", "Under every seed", "Draws", "Jaccard"], rows)
 

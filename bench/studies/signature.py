@@ -92,7 +92,10 @@ class Splits:
         covered = f"{((lows <= found) & (found <= highs)).sum()} of {len(found)}"
         means = [f"{values.mean():.3f}" for values in (estimates, found, peer)]
         measure = self.held_out[0].index[0]
-        return [self.real.name, measure, *means[:2], covered, means[2], _cell(found - peer)]
+        # Splits overlap, which Nadeau and Bengio allow for by the ratio of their two parts.
+        error = (found - peer).std(ddof=1) * np.sqrt(1 / len(found) + 1 / 2)
+        lead = f"{(found - peer).mean():.3f} ({error:.3f})"
+        return [self.real.name, measure, *means[:2], covered, means[2], lead]
 
     def platform_row(self) -> list[Any]:
         moved = []

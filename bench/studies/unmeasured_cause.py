@@ -1,14 +1,32 @@
-"""False hits of a composite scan when the one gene that drives the outcome was not measured.
+"""Hits of a composite scan when the one gene that drives the outcome was not measured.
 
 The outcome is ESR1 plus noise of half its size, in 200 breast tumours. The scan tests all pairs of
-24 genes, drawn from the 300 that correlate most with ESR1.
+some other genes: drawn from all, or from the 300 that correlate most with ESR1.
 """
 
 import numpy as np
+import pandas as pd
 
 import omicsieve as osv
+from bench.studies import scan_data
 from bench.studies.common import parser, print_table
-from bench.studies.scan_data import standard
+from bench.studies.scan_data import Array
+
+SAMPLES = 200
+# The genes that a scan draws from, by their likeness to ESR1; how many it draws; and whether the
+# cause is made additive in them.
+DESIGNS = {
+    "500 of all genes": (None, 500, False),
+    "24 of the most alike": (300, 24, False),
+    "The same, made additive": (300, 24, True),
+}
+
+
+def made_additive(cause: Array, genes: Array, rng: np.random.Generator) -> Array:
+    """What the genes' lines leave gets random signs, so it keeps its size and loses its mean."""
+    lines = np.c_[np.ones(len(genes)), genes]
+    fitted = lines @ np.linalg.lstsq(lines, cause)[0]
+    return fitted + (cause - fitted) * rng.choice([-1, 1], len(cause))
 
 
 def main() -> None:
@@ -17,22 +35,31 @@ def main() -> None:
     arguments = options.parse_args()
     if arguments.data is None:
         options.error("this study needs --data")
-    table = osv.read_matrix(arguments.data / "expression/tcga_brca_expr.csv.gz")
+    table = pd.read_csv(arguments.data / "expression/tcga_brca_expr.csv.gz", index_col=0)
     table = table.fillna(table.median())
-    near = table.corrwith(table["ESR1"]).abs().nlargest(301).index[1:]
+    alike = table.corrwith(table["ESR1"]).abs().sort_values(ascending=False).index[1:]
+    cause = scan_data.standard(table["ESR1"].to_numpy())
 
-    def row(background: str | None) -> list[str]:
-        rng, false = np.random.default_rng(arguments.seed), 0
+    def cell(pool: int | None, count: int, is_additive: bool, background: str | None) -> str:
+        rng, scans = np.random.default_rng(arguments.seed), 0
         for _ in range(arguments.runs):
-            tumours = table.iloc[rng.permutation(len(table))[:200]]
-            y = standard(tumours["ESR1"].to_numpy()) + 0.5 * rng.standard_normal(200)
-            genes = tumours[rng.choice(near, 24, replace=False)].to_numpy()
-            choices = {"background": background, "details": 0, "n_jobs": arguments.jobs}
-            result = osv.scan(y, [genes], test="composite", order=2, **choices)
-            false += result.significant["bonferroni"] > 0
-        return [f"`{background}`", f"{false} of {arguments.runs}"]
+            genes = table[rng.choice(alike[:pool], count, replace=False)].to_numpy()
+            y = made_additive(cause, genes, rng) if is_additive else cause
+            y, rows = y + 0.5 * rng.standard_normal(len(y)), rng.permutation(len(y))[:SAMPLES]
+            choices = {
+                "background": background,
+                "details": 0,
+                "sample": 0,
+                "n_jobs": arguments.jobs,
+            }
+            result = osv.scan(y[rows], [genes[rows]], test="composite", order=2, **choices)
+            scans += result.significant["bonferroni"] > 0
+        return f"{scans} of {arguments.runs}"
 
-    print_table(["`background`", "Scans with a hit, without ESR1"], map(row, ("auto", None)))
+    print_table(
+        ["Genes", "Scans with a hit", "With `background=None`"],
+        ([name, cell(*design, "auto"), cell(*design, None)] for name, design in DESIGNS.items()),
+    )
 
 
 if __name__ == "__main__":

@@ -23,6 +23,15 @@ def composite_p(y, views, covariates=None, **options):
     return osv.kernel_test(y, views, covariates, **{"subjects": False, **options}).composite_p
 
 
+def assert_level(p):
+    """Cauchy's rule is exact only in the far tail, and rejects 11.5% at 0.1.
+
+    With 500 runs this fails a rate of 0.18 nineteen times in twenty.
+    """
+    assert np.isfinite(p).all()
+    assert stats.binom.sf(np.less(p, 0.1).sum() - 1, len(p), 0.115) > 0.01
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("effects", [(0.5, 0), (0.5, 0.8), (0.5, 0.3, 0), (0.5, 0.3, 0.7)])
 def test_truncated_factors_give_the_p_value_of_the_twin_s_whole_matrices(family, effects):
@@ -55,6 +64,33 @@ def test_a_curved_product_of_three_genes_is_found():
     assert np.median(p) < 1e-6
 
 
+@pytest.mark.parametrize("width", [30, 2000])
+def test_a_wide_gaussian_kernel_tests_as_the_linear_one_does(width):
+    rng = np.random.default_rng(12)
+    views = list(rng.uniform(size=(2, 150, 1)) - 0.5)
+    y = 6 * (views[0] * views[1]).ravel() + rng.normal(size=150)
+    wide, linear = (
+        composite_p(y, views, kernels=kernel)
+        for kernel in (osv.Kernel("gaussian", width=width), "linear")
+    )
+    assert stats.norm.isf(wide) == pytest.approx(stats.norm.isf(linear), abs=0.3)
+
+
+def test_a_far_value_leaves_a_gene_testable_under_a_linear_kernel():
+    gene, y = np.random.default_rng(13).normal(size=(2, 100))
+    y += gene
+    gene[0] = 1e9
+    assert osv.kernel_test(y, [gene], kernels="linear").overall_p < 1e-6
+
+
+def test_a_binary_pair_is_tested_alike_beside_an_unrelated_third_view():
+    rng = np.random.default_rng(14)
+    first, second, third = rng.normal(size=(3, 150))
+    y = outcome("binary", first * second, rng)
+    beside = osv.kernel_test(y, [first, second, third]).test("interaction", 0, 1).p
+    assert np.log(beside) == pytest.approx(np.log(composite_p(y, [first, second])), rel=0.1)
+
+
 def test_genes_with_hundreds_of_snps():
     rng = np.random.default_rng(1)
     blocks = rng.normal(size=(2, 300, 6)) + 0.5 * rng.normal(size=(2, 300, 1))
@@ -78,33 +114,33 @@ def test_genes_that_no_sample_carries_together_are_untestable():
 @pytest.mark.slow
 def test_a_step_in_one_of_two_correlated_genes_is_no_interaction():
     rng, p = np.random.default_rng(3), []
-    for _ in range(300):
+    for _ in range(500):
         first = rng.normal(size=200)
         y = 3 * (first > 0.5) + rng.normal(size=200)
         p.append(composite_p(y, [first, 0.8 * first + 0.6 * rng.normal(size=200)]))
-    assert stats.kstest(p, "uniform", alternative="greater").pvalue > 0.01
+    assert_level(p)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", ["binary", "survival"])
 def test_many_covariates_do_not_widen_a_likelihood_s_statistic(family):
     rng, p = np.random.default_rng(4), []
-    for _ in range(120):
+    for _ in range(500):
         values = rng.normal(size=(120, 27))
         y = outcome(family, 0.5 * values[:, 0], rng)
         p.append(composite_p(y, [values[:, 0], values[:, 1]], values[:, 2:]))
-    assert np.mean(np.less(p, 0.1)) < 0.1 + 2.5 * np.sqrt(0.09 / 120)
+    assert_level(p)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", ["continuous", "binary"])
 def test_relatives_who_share_genes_and_outcome_show_no_interaction(family):
     rng, kinship, p = np.random.default_rng(5), np.kron(np.eye(40), np.ones((4, 4))), []
-    for _ in range(120):
+    for _ in range(500):
         shared = rng.normal(size=(3, 40)).repeat(4, axis=1)
         views = list(shared[:2] + 0.4 * rng.normal(size=(2, 160)))
         p.append(composite_p(outcome(family, 1.5 * shared[2], rng), views, kinship=kinship))
-    assert np.mean(np.less(p, 0.1)) < 0.1 + 3 * np.sqrt(0.09 / 120)
+    assert_level(p)
 
 
 def test_a_gross_error_counts_no_more_than_a_moderate_one():
@@ -135,22 +171,24 @@ def test_a_covariate_s_offset_changes_only_the_intercept():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_hit_s_interval_covers_the_effect_of_its_lead_features(family):
     rng, misses = np.random.default_rng(10), []
-    for _ in range(16):
+    for _ in range(60):
         first, second = stats.zscore(rng.normal(size=(2, 400, 2)) + rng.normal(size=(2, 400, 1)), 1)
         y = outcome(family, 0.4 * first[:, 0] - 0.7 * first[:, 1] * second[:, 0], rng)
         layers = [osv.Layer(gene, {"gene": [0, 1]}) for gene in (first, second)]
         scan = osv.scan(y, layers, test="composite", background=None, max_p=1, subjects=False)
         hit = scan.interactions.iloc[0]
         misses.append(not hit["low"] < -0.7 * (1.5 if family == "binary" else 1) < hit["high"])
-    assert sum(misses) <= 3
+    assert sum(misses) <= stats.binom.ppf(0.99, len(misses), 0.05)
 
 
 @pytest.mark.slow
 def test_a_pair_of_rare_burdens_is_no_three_way_interaction():
     rng, p = np.random.default_rng(11), []
-    for _ in range(40):
+    for _ in range(200):
         genes = rng.binomial(2, 0.01, (2, 150, 15))
         first, second = stats.zscore(genes.sum(axis=2), axis=1)
         y = 0.6 * first * second + rng.normal(size=150)
         p.append(composite_p(y, [*genes, rng.normal(size=150)]))
-    assert np.nanmedian(p) > 0.3
+    # A few pairs of genes have too few joint carriers for a test.
+    assert np.isnan(p).mean() < 0.05
+    assert_level(np.extract(np.isfinite(p), p))

@@ -57,6 +57,17 @@ def test_the_screen_of_a_huge_scan_keeps_the_hits(order, family):
     assert {key: found.get(key) for key in due} == due
 
 
+def test_the_screen_keeps_a_large_hazard_in_a_few_samples():
+    rng = np.random.default_rng(8)
+    table = rng.binomial(2, [0.3, 0.1], (360, 2)).astype(float)
+    carriers = (table[:, 0] == 2) & (table[:, 1] > 0)
+    assert 4 <= carriers.sum() <= 7
+    y = outcome(9.0 * carriers, "survival", rng)
+    due = hits_of(osv.scan(y, [table], order=2, max_p=1e-7, **QUICK))
+    padded = np.c_[table, np.zeros((360, 10_000))]
+    assert hits_of(osv.scan(y, [padded], order=2, **QUICK)) == due != {}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("order", [2, 3])
 def test_every_tuple_of_a_layer_can_be_found_through_the_screen(order):
@@ -82,7 +93,7 @@ def test_order_gives_each_distinct_tuple_once(order, test, method):
         for genes in combinations(range(6), order)
     }
     assert len(result.table) == result.n_tests == len(expected)
-    assert hits_of(result) == pytest.approx(expected, rel=1e-9)
+    assert hits_of(result) == pytest.approx(expected, rel=1e-9, abs=0)
     assert result.sample["p"].tolist() == [hits_of(result)[key] for key in members(result.sample)]
     assert set(result.genes["tests"]) == {len(expected) * order // 6}
     listed = osv.scan(y, [table], max_p=1, tuples=[(4, 1, 2)[:order], (1, 4, 2)[:order]], **options)
@@ -119,7 +130,17 @@ def test_the_curve_of_a_gene_that_was_not_measured_is_no_hit():
             result = osv.scan(y, [table[:, 1:]], order=2, max_p=1, **options, **QUICK)
             found.append(result.table["p_bonferroni"].min())
     assert max(least[None]) < 0.05
-    assert np.median(least["auto"]) > 0.05
+    assert sorted(least["auto"])[1] > 0.05
+
+
+@pytest.mark.slow
+def test_samples_that_are_far_out_in_every_gene_get_less_weight():
+    rng, shares = np.random.default_rng(9), []
+    for _ in range(25):
+        table = module(rng.normal(size=(200, 1)), 21, rng) * np.exp(rng.normal(0, 0.7, (200, 1)))
+        result = osv.scan(table[:, 0], [table[:, 1:]], order=2, max_p=0.05, **QUICK)
+        shares.append(len(result.table) / result.n_tests)
+    assert np.mean(shares) < 0.07
 
 
 def test_two_modules_that_interact_do_not_pass_for_an_unknown_cause():
@@ -175,7 +196,7 @@ def test_a_pair_that_no_sample_carries_together_is_untestable():
 
 
 @pytest.mark.slow
-def test_top_is_honoured_with_the_same_bits_for_any_threads_and_on_resuming(tmp_path):
+def test_top_is_honoured_with_the_same_bits_for_any_threads_and_on_reopening(tmp_path):
     rng = np.random.default_rng(6)
     table = rng.normal(size=(40, 70))
     y, options = table[:, 0] + rng.normal(size=40), QUICK | {"order": 2, "max_p": 1}
@@ -190,7 +211,7 @@ def test_top_is_honoured_with_the_same_bits_for_any_threads_and_on_resuming(tmp_
 @pytest.mark.slow
 @pytest.mark.parametrize("family", ["continuous", "binary"])
 def test_familywise_p_values_hold_their_level_beside_a_main_effect(family):
-    rng, runs = np.random.default_rng(7), 60
+    rng, runs = np.random.default_rng(7), 200
     shared = rng.normal(size=(2, 60, 1))
     tables = list(shared + 0.2 * rng.normal(size=(2, 60, 2)))
     options = QUICK | {"max_p": 1, "top": 1, "permutations": 3}

@@ -135,3 +135,14 @@ def test_genes_keep_their_positions():
     assert genes.dropna(subset="bp")[["gene", "chrom", "bp"]].to_numpy().tolist() == [
         ["B", "17", 7.5e6]
     ]
+
+
+def test_a_gene_that_has_a_kernel_and_no_robust_factor_does_not_stop_the_signals():
+    rng = np.random.default_rng(20)
+    first, second = rng.normal(size=(2, 100, 12))
+    first[:, 0] = 1 + 1e-15 * first[:, 0]
+    first[0, 0] = 1e9
+    y = second[:, 3] + 0.5 * rng.normal(size=100)
+    layers = [osv.Layer(table, kernel="linear") for table in (first, second)]
+    result = osv.scan(y, layers, method="classical", **QUICK)
+    assert result.signals[["gene_1", "gene_2"]].to_numpy().tolist() == [[None, 3]]

@@ -178,9 +178,9 @@ def likelihood(y, predictor):
 class LikelihoodFit:
     freedom = 0
 
-    def __init__(self, y, fixed, groups):
+    def __init__(self, y, genes, fixed, groups):
         self.y, self.offset = y, 0 if isinstance(y, tuple) else special.logit(y.mean())
-        self.conditions = not isinstance(y, tuple) and fixed.shape[1] <= 3
+        self.conditions = not isinstance(y, tuple) and len(genes) <= 2
         variances = np.zeros(len(groups))
         for step in range(3):
             prior = 4 * len(fixed) * fixed @ fixed.T + np.tensordot(variances, groups, 1)
@@ -290,7 +290,7 @@ def composite_p(y, views):
     genes = [gene(view) for view in views]
     fixed, groups = lower_terms(genes)
     is_normal = not isinstance(y, tuple) and len(set(y)) > 2
-    fit = NormalFit(y, genes, fixed, groups) if is_normal else LikelihoodFit(y, fixed, groups)
+    fit = (NormalFit if is_normal else LikelihoodFit)(y, genes, fixed, groups)
     guard = 0.03 / np.mean(1 / fit.guard_noise) * groups.sum(axis=0)
     guard = fit.guard_noise[:, None] * projection(fit.guard_noise, guard, fixed)[0]
     columns, shares = first_columns(genes)

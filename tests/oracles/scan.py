@@ -15,11 +15,11 @@ def make_genes(n, sizes, rng, correlation=0.0):
     return [[views[k] for views in drawn[:size]] for k, size in enumerate(sizes)]
 
 
-def as_layers(genes, kernel=None):
+def as_layers(genes):
     layers = []
     for layer in genes:
         owners = np.repeat(range(len(layer)), [gene.shape[1] for gene in layer])
-        layers.append(osv.Layer(np.hstack(layer), list(enumerate(owners)), kernel))
+        layers.append(osv.Layer(np.hstack(layer), list(enumerate(owners))))
     return layers
 
 
@@ -44,8 +44,5 @@ def hits_of(result):
 def assert_same_result(left, right):
     for name in (name for name, value in vars(left).items() if isinstance(value, pd.DataFrame)):
         pd.testing.assert_frame_equal(getattr(left, name), getattr(right, name), check_exact=True)
-    assert (left.n_tests, left.truncated, left.notes) == (
-        right.n_tests,
-        right.truncated,
-        right.notes,
-    )
+    for name in ("n_tests", "truncated", "notes", "counts", "significant", "shortlist_too_short"):
+        assert getattr(left, name) == getattr(right, name), name

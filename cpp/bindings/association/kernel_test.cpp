@@ -85,9 +85,11 @@ void bind_kernel_test(py::module_& module) {
              }));
            })
       .def("layers",
-           [](const KernelTest& self) {
+           [](const KernelTest& self, py::object settings) {
+             const auto summaries =
+                 run(settings, [&](const Control& control) { return self.layers(control); });
              py::list layers;
-             for (const LayerSummary& layer : self.layers()) {
+             for (const LayerSummary& layer : summaries) {
                layers.append(
                    py::make_tuple(layer.kind, layer.untestable, to_array(layer.sample_weights)));
              }

@@ -75,7 +75,7 @@ class OMICSIEVE_API KernelTest {
                               MatrixView covariates = {}, const Control& control = {}) const;
 
   ModelSummary model() const;
-  std::vector<LayerSummary> layers() const;
+  std::vector<LayerSummary> layers(const Control& control = {}) const;
   /// Each sample's weight in the overall and marginal tests, from how outlying its outcome is.
   std::vector<double> outcome_weights() const;
 

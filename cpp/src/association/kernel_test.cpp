@@ -9,6 +9,7 @@
 #include "association/tester.hpp"
 #include "kernels/gene_kernel.hpp"
 #include "kernels/kirwls.hpp"
+#include "linalg/columns.hpp"
 #include "linalg/dense.hpp"
 #include "reml/reml_fit.hpp"
 #include "runtime/checks.hpp"
@@ -30,10 +31,6 @@ namespace {
 constexpr TestResult kUntestable{mixed::kNaN, mixed::kNaN};
 
 std::string view_name(std::size_t layer) { return "view " + std::to_string(layer + 1); }
-
-MatrixView view_of_columns(const Dense& matrix) {
-  return MatrixView::column_major(matrix.data(), matrix.rows(), matrix.cols());
-}
 
 // The known samples followed by some new ones. Nothing here needs the kernel among new samples.
 Dense with_new_samples(const Dense& known, linalg::ConstDenseRef added, const Kernel& kernel) {
@@ -63,13 +60,13 @@ struct KernelTest::State {
   Dense covariates;
   KernelTestOptions options;
   std::vector<Dense> views;
-  // The first robust test of a product adds their factors.
-  mutable std::vector<TestedGene> genes;
+  // Each form of the genes is made by the first test that takes it.
+  mutable std::vector<TestedGene> made_kernels, made_factors;
   // Of the lines and the shapes of the covariates, made by the first prediction that needs them.
   mutable std::vector<double> shaped_effects;
-  mutable std::mutex factoring, fitting;
+  mutable std::mutex making, fitting;
 
-  int layers() const { return static_cast<int>(genes.size()); }
+  int layers() const { return static_cast<int>(views.size()); }
   void require_layer(int layer) const {
     require(layer >= 0 && layer < layers(), "the layer must be from 0 to ", layers() - 1, ", not ",
             layer);
@@ -96,6 +93,25 @@ struct KernelTest::State {
     return gene;
   }
 
+  template <class Make>
+  const std::vector<TestedGene>& once(std::vector<TestedGene>& made, Make make) const {
+    const std::lock_guard lock(making);
+    while (made.size() < views.size()) made.push_back(make(made.size()));
+    return made;
+  }
+  const std::vector<TestedGene>& with_kernels() const {
+    return once(made_kernels, [&](std::size_t k) {
+      TestedGene gene{build_kernel(k, views[k]), {}, {}};
+      if (gene.kernel.kind != KernelKind::precomputed) gene.features = views[k];
+      return gene;
+    });
+  }
+  const std::vector<TestedGene>& with_factors() const {
+    return once(made_factors, [&](std::size_t k) {
+      return association::factored_gene(views[k], options.kernels[k]);
+    });
+  }
+
   static TestResult overall(const Tester& tester, const std::vector<TestedGene>& genes,
                             Component included) {
     TestedGenes chosen;
@@ -107,52 +123,27 @@ struct KernelTest::State {
     const association::OverallTest test = tester.overall(chosen)(tester.null().scores, 0);
     return {test.statistic, test.log_p};
   }
-  TestResult overall(Component included) const { return overall(tester, genes, included); }
-
-  TestedGenes testable_layers() const {
-    TestedGenes testable;
-    for (const TestedGene& gene : genes) {
-      if (!gene.kernel.untestable) testable.push_back(&gene);
-    }
-    return testable;
-  }
-
-  // The same product among testable_layers(), or 0 if it holds an untestable one.
-  Component renumber(Component component) const {
-    Component renumbered = 0;
-    for (std::size_t k = genes.size(); k-- > 0;) {
-      const Component bit = component >> k & 1;
-      if (genes[k].kernel.untestable && bit) return 0;
-      if (!genes[k].kernel.untestable) renumbered = renumbered << 1 | bit;
-    }
-    return renumbered;
-  }
-
-  // Returns whether every testable gene has them.
-  bool add_factors() const {
-    const std::lock_guard lock(factoring);
-    for (std::size_t k = 0; k < genes.size(); ++k) {
-      kernels::GeneFactors& factors = genes[k].factors;
-      if (genes[k].kernel.untestable || factors.lead.size() > 0) continue;
-      if (!factors.untestable) factors = kernels::gene_factors(views[k], options.kernels[k]);
-      if (factors.untestable) return false;
-    }
-    return true;
-  }
+  TestResult overall(Component included) const { return overall(tester, with_kernels(), included); }
 
   TestResult test(Component component, association::Given given) const {
     require(component >= 1 && component < 1u << layers(), "with ", layers(),
             " layers a component is from 1 to ", (1 << layers()) - 1, ", not ", component);
-    if (renumber(component) == 0) return kUntestable;
-    const TestedGenes testable = testable_layers();
-    const bool alone = given == association::Given::lower_orders
-                           ? association::order_of(component) == 1
-                           : testable.size() == 1;
-    if (alone) return overall(component);
+    if (given == association::Given::lower_orders && association::order_of(component) == 1) {
+      return overall(component);
+    }
+    // The same product is tested among the layers that are testable.
+    TestedGenes testable;
+    Component renumbered = 0;
+    const auto& genes = options.method == Method::robust ? with_factors() : with_kernels();
+    for (std::size_t k = 0; k < genes.size(); ++k) {
+      const Component bit = component >> k & 1;
+      if (genes[k].kernel.untestable && bit) return kUntestable;
+      renumbered |= bit << testable.size();
+      if (!genes[k].kernel.untestable) testable.push_back(&genes[k]);
+    }
+    if (testable.size() == 1) return overall(component);
     require_one_response("an interaction or composite test");
-    if (options.method == Method::robust && !add_factors()) return kUntestable;
-    const association::ComponentTest result =
-        tester.component(testable, renumber(component), given);
+    const association::ComponentTest result = tester.component(testable, renumbered, given);
     return {result.statistic, result.log_p};
   }
 
@@ -162,9 +153,9 @@ struct KernelTest::State {
     TestedGene nothing;
     nothing.kernel = {Gram::factored(Dense::Zero(samples(), 1)), Vector::Ones(samples())};
     TestedGenes layers;
-    for (const TestedGene& gene : genes)
+    for (const TestedGene& gene : with_kernels())
       layers.push_back(gene.kernel.untestable ? &nothing : &gene);
-    return tester.fit(layers, view_of_columns(columns));
+    return tester.fit(layers, linalg::view_of(columns));
   }
 
   Dense with_shapes(const Dense& lines) const {
@@ -184,6 +175,7 @@ struct KernelTest::State {
   // Between some new samples and the fitted ones, for each component.
   std::vector<Matrix> cross_kernels(const std::vector<Dense>& added, Index first,
                                     Index count) const {
+    const std::vector<TestedGene>& genes = with_kernels();
     std::vector<Dense> crosses(genes.size(), Dense::Zero(count, samples()));
     for (std::size_t k = 0; k < genes.size(); ++k) {
       if (genes[k].kernel.untestable) continue;
@@ -235,12 +227,6 @@ KernelTest::KernelTest(const Study& study, const std::vector<MatrixView>& views,
   if (columns > 2 * static_cast<double>(kernels::useful_rank(y.size))) {
     kernels::require_whole_kernels(y.size, static_cast<double>(views.size()) + 2);
   }
-
-  for (std::size_t k = 0; k < views.size(); ++k) {
-    TestedGene& gene = state->genes.emplace_back();
-    gene.kernel = state->build_kernel(k, state->views[k]);
-    if (gene.kernel.kind != KernelKind::precomputed) gene.features = state->views[k];
-  }
   state_ = state;
 }
 
@@ -270,7 +256,7 @@ TestResult KernelTest::omnibus(int layer, const Control& control) const {
   const runtime::CallScope scope(control);
   state_->require_layer(layer);
   require(state_->options.method != Method::paper, "the paper's method has no omnibus test");
-  const TestedGene& gene = state_->genes[layer];
+  const TestedGene& gene = state_->with_kernels()[layer];
   if (gene.kernel.untestable) return kUntestable;
   const association::OverallTest test =
       state_->tester.omnibus(gene)(state_->tester.null().scores, 0);
@@ -315,7 +301,7 @@ std::vector<double> KernelTest::predict(const RemlFit& fit, const std::vector<Ma
   const bool has_shapes = !state.study.shape_columns.empty();
   const RemlFit shaped = has_shapes ? state.with_shaped_effects(fit) : fit;
   const Dense columns = has_shapes ? state.with_shapes(linalg::to_dense(covariates)) : Dense();
-  if (has_shapes) covariates = view_of_columns(columns);
+  if (has_shapes) covariates = linalg::view_of(columns);
 
   // New samples go in batches, so that memory does not grow with the square of their number.
   constexpr Index batch = 500;
@@ -338,9 +324,10 @@ std::vector<double> KernelTest::predict(const RemlFit& fit, const std::vector<Ma
 
 ModelSummary KernelTest::model() const { return state_->study.summary; }
 
-std::vector<LayerSummary> KernelTest::layers() const {
+std::vector<LayerSummary> KernelTest::layers(const Control& control) const {
+  const runtime::CallScope scope(control);
   std::vector<LayerSummary> summaries;
-  for (const TestedGene& tested : state_->genes) {
+  for (const TestedGene& tested : state_->with_kernels()) {
     const GeneKernel& gene = tested.kernel;
     summaries.push_back({gene.kind, gene.untestable ? gene.untestable : "",
                          linalg::to_values(gene.sample_weights)});

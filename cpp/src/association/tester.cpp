@@ -26,6 +26,15 @@ bool has_matrix(const TestedGene& gene) { return gene.kernel.gram.size() > 0; }
 
 }  // namespace
 
+TestedGene factored_gene(linalg::ConstDenseRef features, const Kernel& kernel) {
+  TestedGene gene;
+  gene.factors = kernels::gene_factors(features, kernel);
+  gene.kernel.kind = kernels::resolve_kind(kernel.kind, features);
+  gene.kernel.sample_weights = gene.factors.sample_weights;
+  gene.kernel.untestable = gene.factors.untestable;
+  return gene;
+}
+
 FactoredGenes factors_of(const TestedGenes& genes) {
   FactoredGenes factors;
   for (const TestedGene* gene : genes) factors.push_back(&gene->factors);

@@ -16,6 +16,9 @@ struct TestedGene {
   linalg::Dense features;  ///< For the omnibus test, unless the kernel is precomputed.
 };
 
+/// As the robust tests of products take it, with no matrix.
+TestedGene factored_gene(linalg::ConstDenseRef features, const Kernel& kernel);
+
 /// A testable gene for each layer.
 using TestedGenes = std::vector<const TestedGene*>;
 

@@ -30,8 +30,8 @@ constexpr Index kCallLevels = 5;
 /// From this many samples an exact factor stands in for a whole kernel, if it has no more columns
 /// than that, and so many samples for each.
 constexpr Index kFactoredFrom = 1000, kSamplesPerFactor = 8;
-/// Pivoted Cholesky stops once it lacks this share of the trace.
-constexpr double kLostTrace = 0.005;
+/// Pivoted Cholesky stops once it lacks this share of the centred kernel's trace.
+constexpr double kLostTrace = 0.01;
 constexpr Index kMostPivots = 512;
 /// A factor lacks at most this share of its kernel's squared Frobenius norm,
 constexpr double kLostByGene = 0.001;

@@ -36,14 +36,19 @@ Vector feature_weights(linalg::ConstDenseRef training, const Kernel& kernel) {
 
 // A kernel that is a function of the distance. `apply` turns distances into its values in place.
 template <class Apply>
-std::optional<Dense> distance_factor(linalg::ConstDenseRef features, Metric metric, Index max_rank,
-                                     Apply apply) {
-  const auto column = [&](Index j) {
+ColumnSource distance_columns(linalg::ConstDenseRef features, Metric metric, Apply apply) {
+  return [&features, metric, apply](Index j) {
     Vector values = distances_to(features, features.row(j).transpose(), metric);
     apply(values);
     return values;
   };
-  return pivoted_factor(Vector::Ones(features.rows()), column, max_rank);
+}
+
+template <class Apply>
+std::optional<Dense> distance_factor(linalg::ConstDenseRef features, Metric metric, Index max_rank,
+                                     Apply apply) {
+  return pivoted_factor(Vector::Ones(features.rows()), distance_columns(features, metric, apply),
+                        max_rank);
 }
 
 template <class Apply>
@@ -84,25 +89,27 @@ Gram allele_factor(linalg::ConstDenseRef dosages, const Vector& weights) {
   return Gram::factored(std::move(alleles));
 }
 
-// Pivoted Cholesky of a kernel with a unit diagonal. It starts from the sample nearest the mean,
-// so that the samples' order does not matter.
+// Of a kernel with a unit diagonal. It starts from the sample nearest the mean, so that the
+// samples' order does not matter. The loss is judged against the trace after centring, since a wide
+// kernel is nearly all constant.
 template <class Apply>
 Gram truncated_factor(linalg::ConstDenseRef features, Metric metric, Apply apply) {
-  const Index samples = features.rows(), most = std::min(samples, kMostPivots);
-  Dense factor(samples, most);
-  Vector left = Vector::Ones(samples);
-  Index pivot = 0, rank = 0;
-  distances_to(features, features.colwise().mean().transpose(), metric).minCoeff(&pivot);
-  for (; rank < most && left.mean() > kLostTrace; ++rank) {
-    runtime::checkpoint();
-    Vector next = distances_to(features, features.row(pivot).transpose(), metric);
-    apply(next);
-    next.noalias() -= factor.leftCols(rank) * factor.row(pivot).head(rank).transpose();
-    factor.col(rank) = next / std::sqrt(left[pivot]);
-    left -= factor.col(rank).cwiseAbs2();
-    left.maxCoeff(&pivot);
-  }
-  return Gram::factored(factor.leftCols(rank));
+  double centred = 1;
+  const auto next_pivot = [&](linalg::ConstDenseRef factor, const Vector& lacking) {
+    Index pivot = 0;
+    if (factor.cols() == 0) {
+      distances_to(features, features.colwise().mean().transpose(), metric).minCoeff(&pivot);
+    } else {
+      centred -= std::pow(factor.rightCols(1).mean(), 2);
+      lacking.maxCoeff(&pivot);
+    }
+    constexpr double rounding = 1e-14;
+    const bool goes_on = lacking.mean() > std::max(kLostTrace * centred, rounding);
+    return goes_on ? std::optional(pivot) : std::nullopt;
+  };
+  return Gram::factored(pivoted_cholesky(Vector::Ones(features.rows()),
+                                         distance_columns(features, metric, apply),
+                                         std::min(features.rows(), kMostPivots), next_pivot));
 }
 
 Gram gaussian(linalg::ConstDenseRef features, double width, Index training, Storage storage,

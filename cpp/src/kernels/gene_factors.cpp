@@ -6,14 +6,12 @@
 
 #include "kernels/constants.hpp"
 #include "kernels/gene_kernel.hpp"
-#include "linalg/dense.hpp"
 #include "linalg/spectral.hpp"
 #include "study/residuals.hpp"
 
 namespace omicsieve::kernels {
 
 using linalg::Dense;
-using linalg::Op;
 using linalg::Vector;
 
 namespace {
@@ -26,14 +24,9 @@ Dense leading_columns(const Gram& gram, Index most, double lost) {
     while (kept < most && rising.head(rising.size() - kept).squaredNorm() > enough) ++kept;
     return kept;
   };
-  const Dense& values = gram.values();
-  if (gram.is_factored() && values.cols() == 1) return values;
-  if (gram.is_factored() && values.cols() <= values.rows()) {
-    const auto system = linalg::leading_eigensystem(linalg::gram(values, Op::transpose), count);
-    return linalg::product(values, Op::none, system.vectors.rowwise().reverse(), Op::none);
-  }
-  const auto system = linalg::leading_eigensystem(gram.matrix(), count);
-  return (system.vectors * system.values.cwiseSqrt().asDiagonal()).rowwise().reverse();
+  if (!gram.is_factored()) return linalg::leading_factor(gram.matrix(), count);
+  const Dense& factor = gram.values();
+  return factor.cols() == 1 ? factor : linalg::principal_columns(factor, count);
 }
 
 // Centred, with a mean diagonal of 1.

@@ -146,14 +146,17 @@ GeneKernel gene_kernel(linalg::ConstDenseRef features, const Kernel& kernel, Met
     evaluate_on(features);
   }
 
-  const double raw_size = gene.gram.diagonal().head(training).cwiseAbs().mean();
+  const auto weighted_size = [&] {
+    const ArrayXd sizes = gene.gram.diagonal().array() * gene.sample_weights.array().square();
+    return sizes.head(training).mean();
+  };
+  const double raw_size = std::abs(weighted_size());
   Vector members = gene.sample_weights;
   members.tail(features.rows() - training).setZero();
   gene.gram.centre(method == Method::paper
                        ? linalg::to_vector(robust_centre(gene.gram, {}, members).weights)
                        : Vector(members / members.sum()));
-  const ArrayXd weighted = gene.gram.diagonal().array() * gene.sample_weights.array().square();
-  const double size = weighted.head(training).mean();
+  const double size = weighted_size();
   if (!std::isfinite(size) || size <= 1e-12 * raw_size) {
     gene.gram = {};
     gene.untestable = std::isfinite(size) ? "no variation under this kernel" : "values too large";

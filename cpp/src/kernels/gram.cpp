@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kernels/constants.hpp"
+#include "linalg/columns.hpp"
 #include "linalg/dense.hpp"
 #include "runtime/checks.hpp"
 #include "runtime/parallel.hpp"
@@ -18,12 +19,7 @@ namespace {
 
 template <class T>
 const linalg::Triangle<T>& fill(linalg::Triangle<T>& triangle, const Dense& matrix) {
-  triangle = linalg::Triangle<T>(matrix.rows());
-  for (Index j = 0; j < matrix.cols(); ++j) {
-    auto column = triangle.column(j);
-    column = matrix.col(j).tail(column.size()).template cast<T>();
-  }
-  return triangle;
+  return triangle = linalg::Triangle<T>(linalg::view_of(matrix));
 }
 
 }  // namespace
@@ -125,28 +121,37 @@ void require_whole_kernels(Index samples, double count) {
   runtime::require_memory(bytes, "working with dense " + side + " x " + side + " kernels");
 }
 
-std::optional<Dense> pivoted_factor(const Vector& diagonal,
-                                    const std::function<Vector(Index)>& column, Index max_rank) {
+Dense pivoted_cholesky(Vector diagonal, const ColumnSource& column, Index most,
+                       const PivotRule& next_pivot) {
+  Dense factor(diagonal.size(), most);
+  Index rank = 0;
+  for (; rank < most; ++rank) {
+    runtime::checkpoint();
+    const std::optional<Index> pivot = next_pivot(factor.leftCols(rank), diagonal);
+    if (!pivot) break;
+    Vector next = column(*pivot);
+    next.noalias() -= factor.leftCols(rank) * factor.row(*pivot).head(rank).transpose();
+    factor.col(rank) = next / std::sqrt(diagonal[*pivot]);
+    diagonal -= factor.col(rank).cwiseAbs2();
+    diagonal[*pivot] = 0;
+  }
+  return factor.leftCols(rank);
+}
+
+std::optional<Dense> pivoted_factor(const Vector& diagonal, const ColumnSource& column,
+                                    Index max_rank) {
   // Relative to each sample's own entry, so that an outlier does not hide the rest.
   constexpr double tolerance = 1e-11;
   const Eigen::ArrayXd negligible = tolerance * diagonal.array().max(1e-6 * diagonal.mean());
-  Eigen::ArrayXd left = diagonal;
-  Dense factor(diagonal.size(), max_rank);
-  for (Index rank = 0;; ++rank) {
-    runtime::checkpoint();
+  const auto largest = [&](linalg::ConstDenseRef, const Vector& lacking) {
     Index pivot = 0;
-    const double largest = Eigen::ArrayXd((left > negligible).select(left, 0)).maxCoeff(&pivot);
-    if (!(largest > 0)) {
-      if (rank == 0) return Dense(Dense::Zero(diagonal.size(), 1));
-      return Dense(factor.leftCols(rank));
-    }
-    if (rank == max_rank) return std::nullopt;
-    Vector next = column(pivot);
-    next.noalias() -= factor.leftCols(rank) * factor.row(pivot).head(rank).transpose();
-    factor.col(rank) = next / std::sqrt(largest);
-    left -= factor.col(rank).array().square();
-    left[pivot] = 0;
-  }
+    const Eigen::ArrayXd open = (lacking.array() > negligible).select(lacking, 0);
+    return open.maxCoeff(&pivot) > 0 ? std::optional(pivot) : std::nullopt;
+  };
+  Dense factor = pivoted_cholesky(diagonal, column, max_rank + 1, largest);
+  if (factor.cols() > max_rank) return std::nullopt;
+  if (factor.cols() == 0) factor.setZero(diagonal.size(), 1);
+  return factor;
 }
 
 }  // namespace omicsieve::kernels

@@ -67,10 +67,18 @@ Index useful_rank(Index samples);
 /// Refuses a job that holds `count` whole matrices at once, if they cannot fit.
 void require_whole_kernels(Index samples, double count);
 
+/// Gives the next pivot from the factor so far and the diagonal that it lacks, or nothing to stop.
+using PivotRule = std::function<std::optional<Index>(linalg::ConstDenseRef factor,
+                                                     const linalg::Vector& lacking)>;
+using ColumnSource = std::function<linalg::Vector(Index)>;
+
 /// Pivoted Cholesky of a positive semidefinite matrix, of which only the pivots' columns are ever
-/// computed. Nothing is returned if more than `max_rank` of them are needed.
+/// computed. It ends at `most` of them.
+linalg::Dense pivoted_cholesky(linalg::Vector diagonal, const ColumnSource& column, Index most,
+                               const PivotRule& next_pivot);
+
+/// The same to rounding. Nothing is returned if more than `max_rank` columns are needed.
 std::optional<linalg::Dense> pivoted_factor(const linalg::Vector& diagonal,
-                                            const std::function<linalg::Vector(Index)>& column,
-                                            Index max_rank);
+                                            const ColumnSource& column, Index max_rank);
 
 }  // namespace omicsieve::kernels

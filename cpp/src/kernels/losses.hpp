@@ -1,4 +1,4 @@
-// Robust losses of a distance, and order statistics.
+// Robust losses of a distance.
 #pragma once
 
 #include <array>

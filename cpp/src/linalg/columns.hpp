@@ -1,4 +1,4 @@
-// Matrices joined side by side.
+// Matrices joined side by side, or passed on as views.
 #pragma once
 
 #include "linalg/types.hpp"
@@ -13,6 +13,10 @@ inline void append_columns(Dense& matrix, ConstDenseRef columns) {
 inline Dense side_by_side(Dense first, ConstDenseRef second) {
   append_columns(first, second);
   return first;
+}
+
+inline MatrixView view_of(const Dense& matrix) {
+  return MatrixView::column_major(matrix.data(), matrix.rows(), matrix.cols());
 }
 
 }  // namespace omicsieve::linalg

@@ -195,4 +195,16 @@ Eigensystem eigensystem(Dense symmetric) {
   return leading_vectors(reduce(std::move(symmetric)), n, {});
 }
 
+Dense leading_factor(Dense symmetric, const std::function<Index(const Vector&)>& choose_count) {
+  const Eigensystem system = leading_eigensystem(std::move(symmetric), choose_count);
+  return (system.vectors * system.values.cwiseSqrt().asDiagonal()).rowwise().reverse();
+}
+
+Dense principal_columns(ConstDenseRef factor,
+                        const std::function<Index(const Vector&)>& choose_count) {
+  if (factor.cols() > factor.rows()) return leading_factor(gram(factor, Op::none), choose_count);
+  const Eigensystem system = leading_eigensystem(gram(factor, Op::transpose), choose_count);
+  return product(factor, Op::none, system.vectors.rowwise().reverse(), Op::none);
+}
+
 }  // namespace omicsieve::linalg

@@ -30,4 +30,11 @@ Eigensystem leading_eigensystem(Dense symmetric,
                                 const std::function<Index(const Vector& values)>& choose_count);
 Eigensystem eigensystem(Dense symmetric);
 
+/// The leading eigenvectors of a positive semidefinite matrix times the roots of their values, in
+/// falling order. `choose_count` is as above.
+Dense leading_factor(Dense symmetric, const std::function<Index(const Vector&)>& choose_count);
+/// The same for FF', from the smaller of its two cross products.
+Dense principal_columns(ConstDenseRef factor,
+                        const std::function<Index(const Vector&)>& choose_count);
+
 }  // namespace omicsieve::linalg

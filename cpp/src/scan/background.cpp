@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "distributions/tails.hpp"
+#include "linalg/columns.hpp"
 #include "scan/composite/projected_score.hpp"
 #include "scan/constants.hpp"
 #include "scan/forward_selection.hpp"
@@ -43,7 +44,7 @@ void add_pairs(Scan& scan, ForwardSelection& selection) {
   double pairs = 0;
   for (const Layout& layout : layouts) pairs += double(layout.size());
   if (pairs == 0) return;
-  const Gates gates(pairs, 1 / pairs, 1);
+  const Gates gates = Gates::for_hits(pairs, 1 / pairs, 1);
   std::vector<Hit> best;
   for (const Layout& layout : layouts) {
     for (const Hit& hit : shortlist_of(layout, selection.tester(), scan.directions, gates)) {
@@ -79,11 +80,13 @@ ScanBackground find_background(Scan& scan) {
 
 std::optional<Tester> adjusted_tester(Scan& scan, const Dense& columns) {
   if (!has_background(scan)) return std::nullopt;
-  const study::Model& plain = scan.plain.model();
+  study::Model model = scan.plain.model();
   const Dense shared = scan.options.background ? broad_structure(scan).unknown_causes : Dense();
   if (columns.cols() == 0 && shared.size() == 0) return std::nullopt;
-  return Tester(columns.cols() > 0 ? study::with_columns(plain, columns) : plain,
-                scan.options.method, shared);
+  if (shared.size() > 0 && model.response().family == Family::continuous) {
+    linalg::append_columns(model.variance_columns, broad_structure(scan).distances);
+  }
+  return Tester(study::with_columns(model, columns), scan.options.method, shared);
 }
 
 }  // namespace omicsieve::scanning

@@ -12,17 +12,28 @@ namespace omicsieve::scanning {
 
 namespace {
 
-// Whether a tuple would also pass a product screen that is stricter.
-bool passes_with_room(Scan& scan, const Tuple& tuple) {
-  Gates gates = scan.design.gates();
-  if (gates.product_for(scan.tester().model()) == 1 || !scan.listed.empty()) return true;
+// How many of these tuples would fail a product screen with a third of the gate.
+std::size_t count_narrow_passes(Scan& scan, const std::vector<Tuple>& tuples) {
   constexpr double stricter = 3;
+  Gates gates = scan.design.gates();
+  const study::Model& model = scan.tester().model();
+  if (tuples.empty() || gates.product_for(model) == 1 || !scan.listed.empty()) return 0;
   gates.product /= stricter;
-  Tile tile;
-  for (const GeneId gene : tuple) tile.blocks.push_back({gene});
-  const study::Model* cleared = scan.adjusted ? &scan.adjusted->model() : nullptr;
-  const Shortlister alone(tile, scan.directions, scan.source.samples());
-  return !alone.shortlist(scan.tester().model(), gates, cleared).empty();
+  // The scores are scaled to a whole tile's products, as the scan's were.
+  const Tile whole = scan.layout.tile(0);
+  scan.directions.load(whole.genes());
+  const ProductScreen typical(whole, scan.directions, model.samples());
+  std::vector<SampleScores> outcomes{typical.scores_of(model)};
+  if (scan.cleared()) outcomes.push_back(typical.scores_of(*scan.cleared()));
+  return std::count_if(tuples.begin(), tuples.end(), [&](const Tuple& tuple) {
+    Tile tile;
+    for (const GeneId gene : tuple) tile.blocks.push_back({gene});
+    scan.directions.load(tile.genes());
+    const ProductScreen alone(tile, scan.directions, model.samples());
+    return std::all_of(outcomes.begin(), outcomes.end(), [&](const SampleScores& outcome) {
+      return alone.sweep(outcome, gates.product_for(model), [](const Tuple&) { return 0; }).empty();
+    });
+  });
 }
 
 // Replaces the shortlist by its hits, and returns whether it may have been too short.
@@ -40,17 +51,12 @@ bool settle_shortlist(Scan& scan, Leaders& found) {
 
   // The screen is meant to lose at most one significant hit in a hundred.
   constexpr std::size_t most_checked = 500;
-  std::size_t checked = 0, narrow = 0;
+  std::vector<Tuple> weakest;
   const std::vector<Hit> hits = found.hits.sorted();
-  const auto is_significant = [&](const Hit& hit) {
-    return hit.log_p <= std::log(kSignificance / tuples);
-  };
-  for (auto hit = hits.rbegin(); hit != hits.rend() && checked < most_checked; ++hit) {
-    if (!is_significant(*hit)) continue;
-    ++checked;
-    narrow += !passes_with_room(scan, hit->tuple);
+  for (auto hit = hits.rbegin(); hit != hits.rend() && weakest.size() < most_checked; ++hit) {
+    if (hit->log_p <= std::log(kSignificance / tuples)) weakest.push_back(hit->tuple);
   }
-  return 100 * narrow > checked;
+  return 100 * count_narrow_passes(scan, weakest) > weakest.size();
 }
 
 TupleTests test_sample(Scan& scan, const Leaders& found) {

@@ -98,7 +98,7 @@ constexpr Index kMostGroups = 500;
 constexpr Index kFewGenes = 200;
 constexpr Index kFewSamples = 150;
 
-// Sizes, which change no result.
+// Sizes. They set the tiles, and so can move what a screen passes, but no tuple's own p-value.
 
 /// What the genes' kernels and the operands of the first tier may take up together, in bytes.
 constexpr double kMemoryBudget = 1.2e9;

@@ -33,7 +33,7 @@ struct Design {
 
   /// About where the kept hits end if the scan finds little.
   double wanted_p() const;
-  Gates gates() const { return {tuples, wanted_p(), kept_count}; }
+  Gates gates() const { return Gates::for_hits(tuples, wanted_p(), kept_count); }
   /// The longest side of a tile of a grid, and the most tuples in one of a list.
   Index edge(Search kind, int size, const GeneStore& store) const;
   Index tile_length(Search kind) const;

@@ -65,8 +65,7 @@ std::vector<std::int64_t> group_hits(Scan& scan, const std::vector<Hit>& hits) {
     runtime::checkpoint();
     const auto own = static_cast<std::int64_t>(groups.size());
     groups.push_back(own);
-    const auto is_empty = [&](GeneId gene) { return scan.directions[gene].count() == 0; };
-    if (std::any_of(hit.tuple.begin(), hit.tuple.end(), is_empty)) continue;
+    if (!scan.directions.covers(hit.tuple)) continue;
     scan.directions.lead_term(hit.tuple).write(product.data(), product.size());
     product.array() -= product.mean();
     product.normalize();
@@ -91,10 +90,7 @@ Interactions explain_hits(Scan& scan, const std::vector<Hit>& hits,
       linalg::to_values(model.to_units.apply_transpose(model.response().fit.residuals));
   for (Index k = 0; k < Index(hits.size()) && Index(found.hits.size()) < scan.options.details;
        ++k) {
-    const auto has_directions = [&](GeneId gene) { return scan.directions[gene].count() > 0; };
-    if (groups[k] == k && std::all_of(hits[k].tuple.begin(), hits[k].tuple.end(), has_directions)) {
-      found.hits.push_back(k);
-    }
+    if (groups[k] == k && scan.directions.covers(hits[k].tuple)) found.hits.push_back(k);
   }
   const auto count = static_cast<Index>(found.hits.size());
   found.effects = Matrix(count, 3);

@@ -115,10 +115,7 @@ void ForwardSelection::select(std::vector<Tuple> candidates, ScanTest test, Gene
     candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_dropped),
                      candidates.end());
   };
-  remove([&](const Tuple& tuple) {
-    return std::any_of(tuple.begin(), tuple.end(),
-                       [&](GeneId gene) { return scan_.directions[gene].count() == 0; });
-  });
+  remove([&](const Tuple& tuple) { return !scan_.directions.covers(tuple); });
 
   while (!candidates.empty()) {
     const std::vector<Hit> ranked = rank(candidates, test);

@@ -114,21 +114,17 @@ std::vector<Gene> GeneStore::read_batch(const std::vector<GeneId>& ids, std::siz
 
 StoredGene GeneStore::build(const Gene& gene) const {
   const linalg::Dense features = linalg::to_dense(gene.features);
+  if (form_ == GeneForm::factors) {
+    return {association::factored_gene(features, gene.kernel), features.cols()};
+  }
   StoredGene built;
   built.feature_count = features.cols();
   if (form_ == GeneForm::kernel_and_features && gene.kernel.kind != KernelKind::precomputed) {
     built.features = features;
   }
-  if (form_ != GeneForm::factors) {
-    built.kernel = kernels::gene_kernel(features, gene.kernel, method_, kernels::Storage::compact);
-    kernels::Gram& gram = built.kernel.gram;
-    if (rounds_kernels() && !gram.is_factored() && !built.kernel.untestable) gram = gram.rounded();
-  } else {
-    built.factors = kernels::gene_factors(features, gene.kernel);
-    built.kernel.kind = kernels::resolve_kind(gene.kernel.kind, features);
-    built.kernel.sample_weights = built.factors.sample_weights;
-    built.kernel.untestable = built.factors.untestable;
-  }
+  built.kernel = kernels::gene_kernel(features, gene.kernel, method_, kernels::Storage::compact);
+  kernels::Gram& gram = built.kernel.gram;
+  if (rounds_kernels() && !gram.is_factored() && !built.kernel.untestable) gram = gram.rounded();
   return built;
 }
 

@@ -19,6 +19,8 @@ struct BroadStructure {
   /// The factor of the random effect that stands for causes which the background lacks. It is empty
   /// if no layer's leading component stands out.
   linalg::Dense unknown_causes;
+  /// For each layer with components, the logarithm of how far each unit lies off them.
+  linalg::Dense distances;
 };
 
 struct Scan {
@@ -28,6 +30,10 @@ struct Scan {
   GeneStore& store() { return design.form == GeneForm::factors ? factors : kernels; }
   /// The scan's own null model.
   const Tester& tester() const { return adjusted && options.background ? *adjusted : plain; }
+  /// The second model of the product screen, where the tests are not adjusted for the background.
+  const study::Model* cleared() const {
+    return adjusted && !options.background ? &adjusted->model() : nullptr;
+  }
   double test(const Tuple& tuple, double log_cut = 0) {
     return test_tuple(tester(), options.test, store(), tuple, log_cut);
   }

@@ -51,9 +51,7 @@ void search_interactions(Scan& scan, const Tile& tile, Leaders& found,
   const Shortlister shortlister(tile, scan.directions, scan.source.samples());
   const study::Model& model = scan.tester().model();
   if (scan.design.search == Search::shortlisted) {
-    const bool is_unadjusted = scan.adjusted && !scan.options.background;
-    const study::Model* cleared = is_unadjusted ? &scan.adjusted->model() : nullptr;
-    for (const Hit& hit : shortlister.shortlist(model, scan.design.gates(), cleared, true)) {
+    for (const Hit& hit : shortlister.shortlist(model, scan.design.gates(), scan.cleared(), true)) {
       found.offer(hit);
     }
   } else {

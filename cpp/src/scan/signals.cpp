@@ -54,7 +54,7 @@ void select_tuples(Scan& scan, ForwardSelection& selection, const std::vector<Hi
       if (seen.insert(part).second) candidates.push_back(part);
     }
   }
-  Gates gates(tests, 1 / tests, 1);
+  Gates gates = Gates::for_hits(tests, 1 / tests, 1);
   gates.product = 1 / std::sqrt(tests);
   for (const Layout& layout : layouts) {
     if (tests > kMostScreenedForSignals || !scan.listed.empty()) break;

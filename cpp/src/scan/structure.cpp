@@ -11,20 +11,13 @@
 namespace omicsieve::scanning {
 
 using linalg::Dense;
-using linalg::Op;
 
 namespace {
 
-// The leading columns of a factor of FF', which are orthogonal and fall in length.
-Dense leading_factor(const Dense& factor, Index most) {
-  const bool is_wide = factor.cols() > factor.rows();
-  const linalg::Eigensystem system = linalg::leading_eigensystem(
-      linalg::gram(factor, is_wide ? Op::none : Op::transpose), [&](const linalg::Vector& rising) {
-        return std::min<Index>(most, (rising.array() > 1e-9 * rising.sum()).count());
-      });
-  const Dense rising = is_wide ? system.vectors * system.values.cwiseSqrt().asDiagonal()
-                               : linalg::product(factor, Op::none, system.vectors, Op::none);
-  return rising.rowwise().reverse();
+Dense leading_columns(const Dense& factor, Index most) {
+  return linalg::principal_columns(factor, [&](const linalg::Vector& rising) {
+    return std::min<Index>(most, (rising.array() > 1e-9 * rising.sum()).count());
+  });
 }
 
 // Of evenly spaced genes.
@@ -54,6 +47,14 @@ Dense squared_kernel(const Dense& factor) {
   return products.rowwise() - products.colwise().mean();
 }
 
+// Genes share heavy tails: a sample that is far out in some is so in others, measured or not. Under
+// a multivariate t law, the variance that the measured genes leave of another is linear in this sum
+// of squares. Products of genes rest on the same samples.
+linalg::Vector log_distances(Dense leads, const Dense& components, const study::Model& model) {
+  linalg::project_out(components.colwise().normalized(), leads);
+  return model.to_units.apply(leads).rowwise().squaredNorm().array().log1p();
+}
+
 }  // namespace
 
 const BroadStructure& broad_structure(Scan& scan) {
@@ -65,17 +66,20 @@ const BroadStructure& broad_structure(Scan& scan) {
   for (int layer = 0; layer < scan.source.layers(); ++layer) {
     const Dense leads = leads_of(scan, layer);
     const auto genes = double(leads.cols());
-    const Dense factor = genes > 1 ? leading_factor(leads, kStructureColumns) : Dense(samples, 0);
+    const Dense factor = genes > 1 ? leading_columns(leads, kStructureColumns) : Dense(samples, 0);
     // The edge of Marchenko and Pastur's law.
     const double edge = std::pow(std::sqrt(double(samples)) + std::sqrt(genes), 2);
     const Index above = (factor.colwise().squaredNorm().array() > edge).count();
     structure.components.push_back(factor.leftCols(std::min(above, most)));
-    if (above > 0) linalg::append_columns(pooled, factor / std::sqrt(genes));
+    if (above == 0) continue;
+    linalg::append_columns(pooled, factor / std::sqrt(genes));
+    linalg::append_columns(structure.distances,
+                           log_distances(leads, structure.components.back(), scan.plain.model()));
   }
   if (pooled.cols() > 0) {
-    const Dense squares = squared_kernel(leading_factor(pooled, kStructureColumns));
+    const Dense squares = squared_kernel(leading_columns(pooled, kStructureColumns));
     structure.unknown_causes =
-        std::sqrt(double(samples)) * leading_factor(squares, kUnknownColumns).normalized();
+        std::sqrt(double(samples)) * leading_columns(squares, kUnknownColumns).normalized();
   }
   return scan.structure.emplace(std::move(structure));
 }

@@ -262,7 +262,7 @@ class KernelTest:
 
     @cached_property
     def _layers(self) -> dict[str, tuple[_native.KernelKind, str, Array]]:
-        return dict(zip(self.names, self._compiled.layers(), strict=True))
+        return dict(zip(self.names, self._compiled.layers(control(self._n_jobs)), strict=True))
 
     def _views_of(self, component: int) -> list[str]:
         return [name for k, name in enumerate(self.names) if component >> k & 1]

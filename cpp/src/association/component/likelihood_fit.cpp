@@ -107,8 +107,7 @@ class LikelihoodFit final : public LowerFit {
     // In an exponential family, the other columns' information before and after allows for fitting
     // them, as Skovgaard's double saddlepoint has it. That takes the place of the dispersion. It
     // takes off too much where products are fitted, which rest on the same few samples as this one.
-    const Index fitted_leads = terms_.fixed() - response_.design_basis.cols();
-    const bool conditions = response_.family == Family::binary && fitted_leads <= 2;
+    const bool conditions = response_.family == Family::binary && !terms_.fits_products;
     if (conditions) {
       log_wald += (linalg::log_determinant(fit.root.topLeftCorner(last, last)) -
                    linalg::log_determinant(fit_.root)) /

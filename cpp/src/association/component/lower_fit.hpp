@@ -48,7 +48,7 @@ class LowerFit {
   /// The square of a column's score over its variance. 0 if the fit spans the column.
   double squared_score(const linalg::Vector& column) const;
   /// What the square of the column's score must be multiplied by to have a chi-square's tail.
-  /// It leaves a score within kRefitFrom alone, and brings none below that.
+  /// It leaves a score within kRefitFrom alone, and brings none below that but for a dispersion.
   virtual double tail_factor(const linalg::Vector& column) const = 0;
 
   struct Estimate {

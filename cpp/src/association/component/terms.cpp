@@ -188,6 +188,7 @@ Terms make_terms(const study::Model& model, const Dense& shared, const FactoredG
   for (Index j = 0; j < fitted; ++j) append_column(basis, leads.col(j));
 
   Terms terms;
+  terms.fits_products = products > 0;
   terms.adds_lead = append_column(basis, leads.col(fitted));
   if (terms.adds_lead && shared.size() > 0 && follows(basis.rightCols(1), to_rows(model, shared))) {
     groups.push_back(shared);

@@ -23,6 +23,8 @@ struct Terms {
   /// False if the other fixed effects span the first column, as they do a product of genes that
   /// no sample carries together.
   bool adds_lead = false;
+  /// Whether any of the fitted components is a product.
+  bool fits_products = false;
   /// What the logarithm of the noise's variance may follow, after an intercept.
   linalg::Dense spread;
 

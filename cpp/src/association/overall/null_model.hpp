@@ -39,7 +39,7 @@ struct NullModel {
   study::Response response;
 
   /// With several classes, a model for each against the rest. `scores` then holds theirs one after
-  /// another, and only an OverallTester or omnibus_test() can take this model.
+  /// another, and only an OverallTester or an OmnibusTester can take this model.
   std::vector<NullModel> classes;
 
   /// The size of the kernels.

@@ -70,6 +70,11 @@ void DirectionStore::load(std::vector<GeneId> genes) {
   });
 }
 
+bool DirectionStore::covers(const Tuple& tuple) const {
+  return std::all_of(tuple.begin(), tuple.end(),
+                     [&](GeneId gene) { return directions_[gene].count() > 0; });
+}
+
 std::vector<Term> DirectionStore::terms(const Tuple& tuple) const {
   std::vector<Term> terms(1);
   for (const GeneId id : tuple) {

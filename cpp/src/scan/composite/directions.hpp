@@ -44,6 +44,8 @@ class DirectionStore {
   void load(std::vector<GeneId> genes);
   /// An untestable gene has no direction.
   const Directions& operator[](GeneId gene) const { return directions_[gene]; }
+  /// Whether each of these genes has one, as terms need.
+  bool covers(const Tuple& tuple) const;
 
   /// The product of the leads, then all others of at least kLeastPriority.
   std::vector<Term> terms(const Tuple& tuple) const;

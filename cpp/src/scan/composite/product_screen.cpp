@@ -206,7 +206,10 @@ SampleScores ProductScreen::scores_of(const study::Model& model) const {
   linalg::project_out(response.basis, whitened);
   const double ratio = whitened.squaredNorm() / weights.dot(products.rowwise().squaredNorm());
   const double scale = ratio > 0 ? 1 / std::sqrt(ratio) : 0;
-  return {padded_floats(scale * to_samples(screened_errors(response))), padded_floats(weights)};
+  // One product serves two outcomes by their mean, which is close to both.
+  const Dense outcomes = screened_outcomes(response);
+  const Vector mean = outcomes.col(0).norm() * outcomes.rowwise().sum().normalized();
+  return {padded_floats(scale * to_samples(mean)), padded_floats(weights)};
 }
 
 std::vector<Hit> ProductScreen::sweep(const SampleScores& outcome, double gate,

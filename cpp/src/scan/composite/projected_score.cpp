@@ -5,6 +5,7 @@
 
 #include "association/component/pulling.hpp"
 #include "distributions/tails.hpp"
+#include "linalg/columns.hpp"
 #include "scan/constants.hpp"
 #include "scan/lanes.hpp"
 #include "study/residuals.hpp"
@@ -83,15 +84,26 @@ Vector screened_errors(const study::Response& response) {
   return errors * (root / errors.norm());
 }
 
+Dense screened_outcomes(const study::Response& response) {
+  const Vector errors = screened_errors(response);
+  if (response.family != Family::survival) return errors;
+  const Eigen::ArrayXd martingale = response.fit.residuals, event = response.event;
+  const Eigen::ArrayXd logs = (event > 0).select((1 - martingale).max(1e-12).log(), 0);
+  const Eigen::ArrayXd deviances = martingale.sign() * (-martingale - logs).max(0).sqrt();
+  const Vector whitened =
+      response.whitening.apply((deviances / response.scales.array().square()).matrix());
+  Dense outcomes(errors.size(), 2);
+  outcomes << errors, errors.norm() * study::off_basis(response.basis, whitened).normalized();
+  return outcomes;
+}
+
 ProjectedScore::ProjectedScore(const study::Model& model, const DirectionStore& directions)
     : model_(model), response_(model.response()), directions_(directions) {
   const study::Response& response = response_;
   if (model.to_units.is_identity() && response.whitening.is_diagonal()) {
     scales_ = padded_floats(response.whitening.diagonal());
   }
-  Dense fixed(model.units(), 1 + response.basis.cols());
-  fixed << screened_errors(response), response.basis;
-  fixed_ = padded_floats(fixed);
+  fixed_ = padded_floats(linalg::side_by_side(screened_outcomes(response), response.basis));
 }
 
 DenseF ProjectedScore::whitened(const std::vector<Term>& terms) const {
@@ -115,34 +127,35 @@ double ProjectedScore::log_p(const std::vector<Term>& terms, Index lower) const 
   DenseF along = DenseF::Zero(round_up(fixed_.cols(), kLanes), count);
   add_cross_products(fixed_, columns, 1, false, along);
 
-  // The cross products of the terms and, last, the errors, all off the model's basis.
-  DenseF moments = DenseF::Zero(count + 1, count + 1);
-  moments.row(count).head(count) = along.row(0);
-  moments(count, count) = freedom;
-  along.row(0).setZero();
+  // The cross products of the terms and, last, the outcomes, all off the model's basis.
+  const Index outcomes = fixed_.cols() - response_.basis.cols();
+  DenseF moments = DenseF::Zero(count + outcomes, count + outcomes);
+  moments.bottomLeftCorner(outcomes, count) = along.topRows(outcomes);
+  moments.diagonal().tail(outcomes).setConstant(freedom);
+  along.topRows(outcomes).setZero();
   add_cross_products(columns, columns, 1, true, moments);
   add_cross_products(along, along, -1, true, moments);
   for (Index k = 0; k < lower; ++k) eliminate(moments, k, units / kLowerSignal);
 
   // Twice the log likelihood ratio. Only a continuous outcome has a variance to estimate.
-  const float squares = moments(count, count);
+  const auto squares = moments.diagonal().tail(outcomes);
   const auto gain = [&](float explained) {
     if (response_.family != Family::continuous) return explained;
-    return -freedom * std::log(std::max(1 - explained / squares, 1e-6F));
+    return -freedom * std::log(std::max(1 - explained / squares[0], 1e-6F));
   };
   const float rounding = 1e-3F * units;
-  const float lead = gain(moments(count, lower) * moments(count, lower) /
+  const float lead = gain(moments.col(lower).tail(outcomes).cwiseAbs2().maxCoeff() /
                           std::max(moments(lower, lower), rounding));
 
   float total = 0, kernel = 0;
   for (Index k = lower; k < count; ++k) total += terms[k].priority;
   for (const float signal : kSignals) {
-    DenseF rest = moments.bottomRightCorner(tested + 1, tested + 1);
+    DenseF rest = moments.bottomRightCorner(tested + outcomes, tested + outcomes);
     float penalty = 0;
     for (Index k = 0; k < tested; ++k) {
       penalty += eliminate(rest, k, units * total / (signal * terms[lower + k].priority));
     }
-    const float ratio = gain(squares - rest(tested, tested)) - penalty;
+    const float ratio = gain((squares - rest.diagonal().tail(outcomes)).maxCoeff()) - penalty;
     if (!(ratio > kernel)) break;
     kernel = ratio;
   }

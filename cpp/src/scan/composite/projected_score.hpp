@@ -13,6 +13,10 @@ namespace omicsieve::scanning {
 /// Whitened errors as the screens take them: pulled in if continuous, with a mean square of 1.
 linalg::Vector screened_errors(const study::Response& response);
 
+/// Those errors, and for a survival outcome its deviance residuals beside them. A martingale
+/// residual is at most 1 however early the event, so it hides a large hazard in a few samples.
+linalg::Dense screened_outcomes(const study::Response& response);
+
 /// It may be called from several threads. The model, which has one response, and the directions
 /// must outlive it.
 class ProjectedScore {
@@ -33,7 +37,7 @@ class ProjectedScore {
   const study::Response& response_;
   const DirectionStore& directions_;
   linalg::VectorF scales_;  ///< The whitening if it is diagonal, and otherwise empty.
-  linalg::DenseF fixed_;    ///< The errors, then the model's basis.
+  linalg::DenseF fixed_;    ///< The screened outcomes, then the model's basis.
 };
 
 }  // namespace omicsieve::scanning

@@ -44,13 +44,12 @@ double significant_log_p(const Leaders& leaders, double tuples) {
 
 }  // namespace
 
-Gates::Gates(double tuples, double p, Index most)
-    : product(std::max(std::pow(p, kGateEvidence), kLeastProjected / tuples)),
-      log_projected(
-          std::log(std::max(kShortlistRatio * p, kShortlistRatio * kLeastFullTests / tuples))),
-      capacity(most == 0 ? 0
-                         : Index(std::clamp(kShortlistRatio * double(most),
-                                            kShortlistRatio * kLeastFullTests, 1e15))) {}
+Gates Gates::for_hits(double tuples, double p, Index most) {
+  const double places = kShortlistRatio * kLeastFullTests;
+  return {std::max(std::pow(p, kGateEvidence), kLeastProjected / tuples),
+          std::log(std::max(kShortlistRatio * p, places / tuples)),
+          most == 0 ? 0 : Index(std::clamp(kShortlistRatio * double(most), places, 1e15))};
+}
 
 double Gates::product_for(const study::Model& model) const {
   const double gate = is_continuous(model) ? product : std::pow(product, kScoreShortfall);
@@ -86,10 +85,8 @@ std::vector<Hit> Shortlister::shortlist(const study::Model& model, const Gates& 
 
 void Shortlister::test_draws(const Tester& tester, GeneStore& factors, double tuples,
                              std::uint64_t seed, std::vector<double>& permuted) const {
-  Gates gates(tuples, 1 / tuples, 0);
-  gates.product = std::max(1 / std::sqrt(tuples), kShortlistRatio * kFullTestsPerDraw / tuples);
-  gates.log_projected = 0;
-  gates.capacity = kFullTestsPerDraw;
+  const Gates gates{std::max(1 / std::sqrt(tuples), kShortlistRatio * kFullTestsPerDraw / tuples),
+                    0, kFullTestsPerDraw};
   const study::Model& model = tester.model();
   constexpr Index batch = 32;
   for (Index first = 0; first < Index(permuted.size()); first += batch) {
@@ -128,7 +125,14 @@ std::vector<Hit> shortlist_of(const Layout& layout, const Tester& tester,
                               DirectionStore& directions, const Gates& gates) {
   std::vector<Hit> hits;
   for (Index index = 0; index < layout.tiles(); ++index) {
-    const Tile tile = layout.tile(index);
+    Tile tile = layout.tile(index);
+    // An overall scan can hold a gene that has a kernel and no robust factor.
+    directions.load(tile.genes());
+    const auto is_empty = [&](GeneId gene) { return !directions.covers(Tuple(gene)); };
+    for (std::vector<GeneId>& block : tile.blocks) {
+      block.erase(std::remove_if(block.begin(), block.end(), is_empty), block.end());
+    }
+    if (tile.size() == 0) continue;
     const Shortlister shortlister(tile, directions, tester.model().samples());
     for (const study::Model& model : tester.class_models()) {
       const std::vector<Hit> own = shortlister.shortlist(model, gates);

@@ -14,7 +14,7 @@ namespace omicsieve::scanning {
 /// depend on the tiles before it.
 struct Gates {
   /// For hits down to this p-value among so many tuples, of which `most` are wanted (0 for all).
-  Gates(double tuples, double p, Index most);
+  static Gates for_hits(double tuples, double p, Index most);
 
   /// The product screen's gate for this kind of outcome, or 1 if it is so wide that it is skipped.
   double product_for(const study::Model& model) const;
