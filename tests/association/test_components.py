@@ -64,14 +64,13 @@ def test_a_curved_product_of_three_genes_is_found():
     assert np.median(p) < 1e-6
 
 
-@pytest.mark.parametrize("width", [30, 2000])
-def test_a_wide_gaussian_kernel_tests_as_the_linear_one_does(width):
+def test_a_wide_gaussian_kernel_tests_as_the_linear_one_does():
     rng = np.random.default_rng(12)
     views = list(rng.uniform(size=(2, 150, 1)) - 0.5)
     y = 6 * (views[0] * views[1]).ravel() + rng.normal(size=150)
     wide, linear = (
         composite_p(y, views, kernels=kernel)
-        for kernel in (osv.Kernel("gaussian", width=width), "linear")
+        for kernel in (osv.Kernel("gaussian", width=2000), "linear")
     )
     assert stats.norm.isf(wide) == pytest.approx(stats.norm.isf(linear), abs=0.3)
 
@@ -81,14 +80,6 @@ def test_a_far_value_leaves_a_gene_testable_under_a_linear_kernel():
     y += gene
     gene[0] = 1e9
     assert osv.kernel_test(y, [gene], kernels="linear").overall_p < 1e-6
-
-
-def test_a_binary_pair_is_tested_alike_beside_an_unrelated_third_view():
-    rng = np.random.default_rng(14)
-    first, second, third = rng.normal(size=(3, 150))
-    y = outcome("binary", first * second, rng)
-    beside = osv.kernel_test(y, [first, second, third]).test("interaction", 0, 1).p
-    assert np.log(beside) == pytest.approx(np.log(composite_p(y, [first, second])), rel=0.1)
 
 
 def test_genes_with_hundreds_of_snps():

@@ -39,8 +39,8 @@ struct LayerSummary {
   std::vector<double> sample_weights;  ///< From 0 to 1.
 };
 
-/// Builds the layers' kernels once, and runs each test on request. It keeps no view of its inputs,
-/// and its methods may be called from several threads.
+/// Runs each test on request, and builds the layers' kernels when one first needs them. It keeps no
+/// view of its inputs, and its methods may be called from several threads.
 class OMICSIEVE_API KernelTest {
  public:
   /// `views` are 1 to 5 matrices of samples by features, with no missing value.

@@ -36,7 +36,8 @@ class Kernel:
         kind: ``"auto"`` (IBS if every value is 0, 1 or 2, else Gaussian), ``"ibs"``, ``"linear"``,
             ``"gaussian"``, ``"weighted_ibs"``, ``"weighted_linear"``, ``"polynomial"``, or
             ``"precomputed"`` when the data are the kernel matrix itself.
-        width: Of the Gaussian kernel. By default the median distance between samples.
+        width: Of the Gaussian kernel. By default the median distance between samples. It is in
+            standard deviations of the features, but for dosages and under ``method="paper"``.
         degree, offset: The polynomial kernel is ``(x @ z + offset) ** degree``.
         weights: Of the weighted kernels, one for each feature in column order. By default the
             squared Beta(1, 25) density at the minor allele frequency, as in SKAT.
