@@ -125,7 +125,7 @@ def _search(result: ScanResult) -> list[str]:
             "Where the genes had broad structure, the products of its principal components were a "
             "random effect, which stood for causes that were not measured."
         )
-        if result.model["family"] == "continuous":
+        if result.options["family"] == "continuous":
             sentences.append("The noise could grow with a sample's distance from those components.")
     sentences.append(
         f"P-values were adjusted for all {unit}s, whether or not a screen spared them the full "
