@@ -143,6 +143,17 @@ def test_samples_that_are_far_out_in_every_gene_get_less_weight():
     assert np.mean(shares) < 0.07
 
 
+def test_a_pair_joins_the_background_of_triplets_with_the_p_value_of_a_scan_of_pairs():
+    rng = np.random.default_rng(3)
+    scale = np.exp(rng.normal(0, 0.6, 200))
+    table = module(rng.normal(size=(200, 1)), 8, rng) * scale[:, None]
+    y = rng.normal(size=200) * scale + table[:, 0] * table[:, 1] / scale
+    pairs, triplets = (osv.scan(y, [table], order=order, **QUICK) for order in (2, 3))
+    joined = triplets.background.query("kind == 'pair'").iloc[0]
+    assert (joined["gene_1"], joined["gene_2"]) == members(pairs.table)[0] == (0, 1)
+    assert np.log(joined["p"]) == pytest.approx(np.log(pairs.table["p"].iloc[0]))
+
+
 def test_two_modules_that_interact_do_not_pass_for_an_unknown_cause():
     rng = np.random.default_rng(6)
     layers = [module(rng.normal(size=(300, 1)), 5, rng) for _ in range(2)]

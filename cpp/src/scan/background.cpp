@@ -39,6 +39,17 @@ void add_structure(Scan& scan, ForwardSelection& selection, ScanBackground& back
   }
 }
 
+// The model with further columns, and with the random effect and the noise that go with the genes'
+// broad structure.
+Tester allowing_for_structure(Scan& scan, const Dense& columns) {
+  study::Model model = scan.plain.model();
+  const BroadStructure& structure = broad_structure(scan);
+  if (structure.distances.size() > 0 && model.response().family == Family::continuous) {
+    linalg::append_columns(model.variance_columns, structure.distances);
+  }
+  return Tester(study::with_columns(model, columns), scan.options.method, structure.unknown_causes);
+}
+
 void add_pairs(Scan& scan, ForwardSelection& selection) {
   const std::vector<Layout> layouts = scan.layouts(2, Search::shortlisted);
   double pairs = 0;
@@ -70,7 +81,7 @@ ScanBackground find_background(Scan& scan) {
   selection.select(genes, ScanTest::composite, scan.factors, double(genes.size()));
   add_structure(scan, selection, background);
   if (scan.design.order == 3) {
-    selection.allow_for(broad_structure(scan).unknown_causes);
+    selection.go_on_with(allowing_for_structure(scan, selection.columns()));
     add_pairs(scan, selection);
   }
   background.leads = selection.adjusted_for();
@@ -80,13 +91,11 @@ ScanBackground find_background(Scan& scan) {
 
 std::optional<Tester> adjusted_tester(Scan& scan, const Dense& columns) {
   if (!has_background(scan)) return std::nullopt;
-  study::Model model = scan.plain.model();
-  const Dense shared = scan.options.background ? broad_structure(scan).unknown_causes : Dense();
-  if (columns.cols() == 0 && shared.size() == 0) return std::nullopt;
-  if (shared.size() > 0 && model.response().family == Family::continuous) {
-    linalg::append_columns(model.variance_columns, broad_structure(scan).distances);
+  if (scan.options.background && broad_structure(scan).unknown_causes.size() > 0) {
+    return allowing_for_structure(scan, columns);
   }
-  return Tester(study::with_columns(model, columns), scan.options.method, shared);
+  if (columns.cols() == 0) return std::nullopt;
+  return scan.plain.with_columns(columns);
 }
 
 }  // namespace omicsieve::scanning

@@ -21,10 +21,8 @@ class ForwardSelection {
               const Check& check = {});
   /// Returns whether the model had room for them.
   bool add_columns(const linalg::Dense& columns);
-  /// From here on, tests of interactions have this random effect.
-  void allow_for(const linalg::Dense& shared) {
-    current_ = Tester(current_.model(), current_.null().method, shared);
-  }
+  /// Replaces the model by one that has the same columns.
+  void go_on_with(const Tester& tester) { current_ = tester; }
 
   const Tester& tester() const { return current_; }
   const Findings& findings() const { return findings_; }
