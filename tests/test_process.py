@@ -117,6 +117,21 @@ def test_an_error_in_a_progress_callback_reaches_the_caller():
         osv.select(study.X, study.y)
 
 
+def test_a_signal_handler_can_read_the_kernel_test_that_it_interrupts():
+    code = """
+    import signal, numpy as np, omicsieve as osv
+    rng, seen = np.random.default_rng(0), []
+    test = osv.kernel_test(rng.normal(size=2000), list(rng.normal(size=(2, 2000, 300))))
+    signal.signal(signal.SIGALRM, lambda *_: seen.append(test.kernels))
+    signal.setitimer(signal.ITIMER_REAL, 0.01)
+    own = test.kernels
+    while not seen:
+        pass
+    print(seen == [own])
+    """
+    assert python(code) == "True"
+
+
 def test_python_threads_can_call_at_once():
     def analyse(seed):
         study = osv.simulate.paper_design(80, 5, rng=seed)

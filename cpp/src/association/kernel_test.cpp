@@ -64,7 +64,7 @@ struct KernelTest::State {
   mutable std::vector<TestedGene> made_kernels, made_factors;
   // Of the lines and the shapes of the covariates, made by the first prediction that needs them.
   mutable std::vector<double> shaped_effects;
-  mutable std::mutex making, fitting;
+  mutable std::mutex keeping;
 
   int layers() const { return static_cast<int>(views.size()); }
   void require_layer(int layer) const {
@@ -93,21 +93,34 @@ struct KernelTest::State {
     return gene;
   }
 
+  // The lock is free while `make` runs, since a callback of that work may use this test.
+  template <class Values, class Make>
+  const Values& once(Values& kept, Make make) const {
+    std::unique_lock lock(keeping);
+    if (!kept.empty()) return kept;
+    lock.unlock();
+    Values made = make();
+    lock.lock();
+    if (kept.empty()) kept = std::move(made);
+    return kept;
+  }
   template <class Make>
-  const std::vector<TestedGene>& once(std::vector<TestedGene>& made, Make make) const {
-    const std::lock_guard lock(making);
-    while (made.size() < views.size()) made.push_back(make(made.size()));
-    return made;
+  const std::vector<TestedGene>& each_once(std::vector<TestedGene>& kept, Make make) const {
+    return once(kept, [&] {
+      std::vector<TestedGene> genes;
+      while (genes.size() < views.size()) genes.push_back(make(genes.size()));
+      return genes;
+    });
   }
   const std::vector<TestedGene>& with_kernels() const {
-    return once(made_kernels, [&](std::size_t k) {
+    return each_once(made_kernels, [&](std::size_t k) {
       TestedGene gene{build_kernel(k, views[k]), {}, {}};
       if (gene.kernel.kind != KernelKind::precomputed) gene.features = views[k];
       return gene;
     });
   }
   const std::vector<TestedGene>& with_factors() const {
-    return once(made_factors, [&](std::size_t k) {
+    return each_once(made_factors, [&](std::size_t k) {
       return association::factored_gene(views[k], options.kernels[k]);
     });
   }
@@ -166,9 +179,8 @@ struct KernelTest::State {
 
   // A fit reports each covariate as one line, and a prediction needs its steps and curves too.
   RemlFit with_shaped_effects(RemlFit reported) const {
-    const std::lock_guard lock(fitting);
-    if (shaped_effects.empty()) shaped_effects = fit(with_shapes(covariates)).fixed_effects;
-    reported.fixed_effects = shaped_effects;
+    reported.fixed_effects =
+        once(shaped_effects, [&] { return fit(with_shapes(covariates)).fixed_effects; });
     return reported;
   }
 
