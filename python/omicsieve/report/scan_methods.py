@@ -123,10 +123,9 @@ def _search(result: ScanResult) -> list[str]:
         )
         sentences.append(
             "Where the genes had broad structure, the products of its principal components were a "
-            "random effect, which stood for causes that were not measured."
+            "random effect, which stood for causes that were not measured, and any normal noise "
+            "could grow with a sample's distance from them."
         )
-        if result.options["family"] == "continuous":
-            sentences.append("The noise could grow with a sample's distance from those components.")
     sentences.append(
         f"P-values were adjusted for all {unit}s, whether or not a screen spared them the full "
         f"test, by Bonferroni and by Benjamini-Hochberg {cite('bh')}."
