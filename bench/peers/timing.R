@@ -14,7 +14,8 @@ job <- do.call(arguments[2], sapply(list.files(folder), read_array, simplify = F
 
 answer <- job()
 times <- c()
-while (sum(times) < as.numeric(arguments[4])) {
+# A job that only returns its answer would take minutes to fill the time.
+while (sum(times) < as.numeric(arguments[4]) && length(times) < 1000) {
   start <- Sys.time()
   answer <- job()
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
