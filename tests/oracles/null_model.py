@@ -32,6 +32,11 @@ def spline(x, count):
     return cubics[:, :-1] - cubics[:, -1:]
 
 
+def joined(design, columns):
+    wider = np.c_[design, columns]
+    return linalg.orth(wider / linalg.norm(wider, axis=0), 1e-9)
+
+
 def shaped_design(y, x):
     """For a continuous outcome and one covariate."""
     n, values = len(y), np.unique(x)
@@ -47,16 +52,18 @@ def shaped_design(y, x):
     while True:
         scores = off(design, normal_scores(huber_residuals(design, y)))
         scores *= np.sqrt(n - design.shape[1]) / linalg.norm(scores)
-        offers = [(0, design)]
-        for columns, price in candidates:
-            wider = np.c_[design, columns]
-            wider = linalg.orth(wider / linalg.norm(wider, axis=0), 1e-9)
+        offers = [(0, None)]
+        for k, (columns, price) in enumerate(candidates):
+            wider = joined(design, columns)
             added = wider.shape[1] - design.shape[1]
             if added and wider.shape[1] <= n // 4:
-                offers.append((np.sum((wider.T @ scores) ** 2) - 2 * added - price, wider))
-        gain, design = max(offers, key=lambda offer: offer[0])
+                offers.append((np.sum((wider.T @ scores) ** 2) - 2 * added - price, k))
+        gain, best = max(offers, key=lambda offer: offer[0])
         if gain == 0:
             return design
+        if best + 1 < len(knots) and design.shape[1] + candidates[best + 1][0].shape[1] <= n // 4:
+            best += 1
+        design = joined(design, candidates[best][0])
         candidates = [(columns, 0) for columns, _ in candidates[:fixed]] + candidates[fixed:]
 
 

@@ -24,7 +24,7 @@ constexpr Index kUnitsPerColumn = 4;
 constexpr Index kFirstKnots = 4;
 constexpr Index kMostKnots = 13;
 /// More distinct values than this are a measurement and not batches.
-constexpr Index kMostSteps = 100;
+constexpr Index kMostBatches = 100;
 /// On each side of a threshold. With fewer, a step would only explain outliers away.
 constexpr Index kLeastStepSamples = 5;
 

@@ -91,11 +91,22 @@ ShapeColumns threshold_column(const Dense& covariates, Index j, const RowMap& to
   return step;
 }
 
+// The next finer spline, if there is room. The one that predicts best leaves a bias as large as its
+// noise, and genes that follow the covariate would pick that up.
+ShapeCandidate undersmoothed(const ShapeCandidate& curve, const std::vector<ShapeCandidate>& offers,
+                             Index room) {
+  const auto finer = std::find_if(offers.begin(), offers.end(), [&](const ShapeCandidate& other) {
+    return other.shape == CovariateShape::curve && other.columns.size() > curve.columns.size() &&
+           other.columns[0].covariate == curve.columns[0].covariate;
+  });
+  return finer != offers.end() && finer->values.cols() <= room ? *finer : curve;
+}
+
 }  // namespace
 
 std::vector<double> few_values(linalg::ConstVectorRef covariate) {
   std::vector<double> values = distinct(sorted_values(covariate));
-  const Index most = std::min(kMostSteps, covariate.size() / kUnitsPerColumn);
+  const Index most = std::min(kMostBatches, covariate.size() / kUnitsPerColumn);
   if (Index(values.size()) > most) values.clear();
   return values;
 }
@@ -154,6 +165,8 @@ Shapes add_shapes(Dense& design, const Dense& covariates, const RowMap& to_units
       }
     }
     if (best_gain == 0) break;
+    if (best.shape == CovariateShape::curve)
+      best = undersmoothed(best, fixed, widest - design.cols());
     const std::vector<Index> added = independent_columns(design, best.values);
     if (added.empty()) break;
     design = with_independent(design, best.values);
