@@ -52,6 +52,17 @@ def with_switches(header: str, names: Iterable[str]) -> str:
     return text.replace("#pragma once\n", "#pragma once\n#include <cstdlib>\n")
 
 
+def switched_sources(headers: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    """The headers with switches, and the files whose uses of those lose their namespace."""
+    files = {header: with_switches(header, names) for header in headers}
+    root = SOURCE / "cpp/src"
+    for path in root.rglob("*.cpp"):
+        text, uses = re.subn(rf"\w+::({'|'.join(names)})\b", r"\1", path.read_text())
+        if uses:
+            files[str(path.relative_to(root))] = text
+    return files
+
+
 def changed(name: str, value: float) -> AbstractContextManager[object]:
     """Gives a constant another value, in the copy."""
     return mock.patch.dict(os.environ, {f"OMICSIEVE_{name}": str(value)})

@@ -4,7 +4,6 @@ Each row runs the same data sets with and without the change, in the design wher
 """
 
 import argparse
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -142,21 +141,10 @@ def rows(arguments: argparse.Namespace) -> Iterator[list[object]]:
             ]
 
 
-def switched_sources(names: list[str]) -> dict[str, str]:
-    """A macro takes no namespace, so its uses lose theirs."""
-    files = {header: ablation.with_switches(header, names) for header in HEADERS}
-    root = ablation.SOURCE / "cpp/src"
-    for path in root.rglob("*.cpp"):
-        text, uses = re.subn(rf"\w+::({'|'.join(names)})\b", r"\1", path.read_text())
-        if uses:
-            files[str(path.relative_to(root))] = text
-    return files
-
-
 def main() -> None:
     names = [name for name, *_ in VARIANTS]
     arguments = ablation.parse_options(__doc__, names, runs=1000)
-    ablation.enter_copy(arguments.build, switched_sources(names), names)
+    ablation.enter_copy(arguments.build, ablation.switched_sources(HEADERS, names), names)
     print_table(["Change", "Design", "Level", "Rejections as built", "Change"], rows(arguments))
 
 

@@ -4,6 +4,10 @@ The outcome is one gene plus noise of half its size, in 200 breast tumours. The 
 of some other genes: drawn from all, or from the 300 that correlate most with the cause.
 """
 
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -14,14 +18,21 @@ from bench.studies.scan_data import Array
 
 SAMPLES = 200
 ALIKE, HUBS = 300, 300
-# The causes to draw from; the genes to draw from, by their likeness to the cause; how many to draw;
-# and whether the cause is made additive in them.
+
+
+class Design(NamedTuple):
+    cause: str
+    pool: int | None = ALIKE  # the genes to draw from, by their likeness to the cause
+    genes: int = 24
+    is_additive: bool = False
+
+
 DESIGNS = [
-    ("Any gene", ALIKE, 24, False),
-    ("A hub", ALIKE, 24, False),
-    ("ESR1", None, 500, False),
-    ("ESR1", ALIKE, 24, False),
-    ("ESR1", ALIKE, 24, True),
+    Design("Any gene"),
+    Design("A hub"),
+    Design("ESR1", pool=None, genes=500),
+    Design("ESR1"),
+    Design("ESR1", is_additive=True),
 ]
 
 
@@ -32,47 +43,49 @@ def made_additive(cause: Array, genes: Array, rng: np.random.Generator) -> Array
     return fitted + (cause - fitted) * rng.choice([-1, 1], len(cause))
 
 
+@cache
+def tumours(data: Path) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
+    """The genes, their likeness, and the causes of each kind."""
+    table = pd.read_csv(data / "expression/tcga_brca_expr.csv.gz", index_col=0)
+    table = table.fillna(table.median())
+    likeness = table.corr().abs()
+    hubs = likeness.apply(lambda column: column.nlargest(ALIKE).mean()).nlargest(HUBS).index
+    return table, likeness, {"Any gene": table.columns, "A hub": hubs, "ESR1": ["ESR1"]}
+
+
+def has_hit(data: Path, design: Design, rng: np.random.Generator, **options: Any) -> bool:
+    table, likeness, causes = tumours(data)
+    name = rng.choice(causes[design.cause])
+    cause = scan_data.standard(table[name].to_numpy())
+    alike = likeness[name].drop(name).sort_values(ascending=False).index
+    genes = table[rng.choice(alike[: design.pool], design.genes, replace=False)].to_numpy()
+    y = made_additive(cause, genes, rng) if design.is_additive else cause
+    y, rows = y + 0.5 * rng.standard_normal(len(y)), rng.permutation(len(y))[:SAMPLES]
+    options |= {"test": "composite", "order": 2, "details": 0, "sample": 0}
+    return osv.scan(y[rows], [genes[rows]], **options).significant["bonferroni"] > 0
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--runs", type=int, default=200)
     arguments = options.parse_args()
     if arguments.data is None:
         options.error("this study needs --data")
-    table = pd.read_csv(arguments.data / "expression/tcga_brca_expr.csv.gz", index_col=0)
-    table = table.fillna(table.median())
-    likeness = table.corr().abs()
-    hubs = likeness.apply(lambda column: column.nlargest(ALIKE).mean()).nlargest(HUBS).index
-    causes = {"Any gene": table.columns, "A hub": hubs, "ESR1": ["ESR1"]}
 
-    def cell(
-        kind: str, pool: int | None, count: int, is_additive: bool, background: str | None
-    ) -> str:
-        rng, scans = np.random.default_rng(arguments.seed), 0
-        for _ in range(arguments.runs):
-            name = rng.choice(causes[kind])
-            cause = scan_data.standard(table[name].to_numpy())
-            alike = likeness[name].drop(name).sort_values(ascending=False).index
-            genes = table[rng.choice(alike[:pool], count, replace=False)].to_numpy()
-            y = made_additive(cause, genes, rng) if is_additive else cause
-            y, rows = y + 0.5 * rng.standard_normal(len(y)), rng.permutation(len(y))[:SAMPLES]
-            choices = {
-                "background": background,
-                "details": 0,
-                "sample": 0,
-                "n_jobs": arguments.jobs,
-            }
-            result = osv.scan(y[rows], [genes[rows]], test="composite", order=2, **choices)
-            scans += result.significant["bonferroni"] > 0
+    def cell(design: Design, background: str | None) -> str:
+        rng = np.random.default_rng(arguments.seed)
+        choices = {"background": background, "n_jobs": arguments.jobs}
+        scans = sum(has_hit(arguments.data, design, rng, **choices) for _ in range(arguments.runs))
         return f"{scans} of {arguments.runs}"
 
-    def row(kind: str, pool: int | None, count: int, is_additive: bool) -> list[str]:
-        genes = f"{count} of {'the most alike' if pool else 'all'}"
-        cells = [cell(kind, pool, count, is_additive, background) for background in ("auto", None)]
-        return [kind + ", made additive" * is_additive, genes, *cells]
+    def row(design: Design) -> list[str]:
+        genes = f"{design.genes} of {'the most alike' if design.pool else 'all'}"
+        cause = design.cause + ", made additive" * design.is_additive
+        return [cause, genes, cell(design, "auto"), cell(design, None)]
 
     print_table(
         ["Cause", "Genes", "Scans with a hit", "With `background=None`"],
-        (row(*design) for design in DESIGNS),
+        map(row, DESIGNS),
     )
 
 

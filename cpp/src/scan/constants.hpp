@@ -1,6 +1,7 @@
 // The numbers that shape a scan, in the order of docs/methods/scan.md. Those of the screens can
 // cost hits and time, and change no p-value: `python -m bench.studies.lost_interactions` measures
-// the first, and `python -m bench.speed.interactions` the second.
+// the first, and `python -m bench.speed.interactions` the second. `python -m
+// bench.studies.scan_ablation` switches them off in turn.
 #pragma once
 
 #include "omicsieve/views.hpp"
@@ -32,7 +33,8 @@ constexpr Index kSamplesPerLeadColumn = 4;
 constexpr Index kSamplesPerComponent = 20;
 /// The components whose products stand for unknown causes, and the columns that those are cut to.
 /// Twice as many change no error rate in `python -m bench.studies.scan_level`.
-constexpr Index kStructureColumns = 16, kUnknownColumns = 24;
+constexpr Index kStructureColumns = 16;
+constexpr Index kUnknownColumns = 24;
 
 // The composite screen.
 

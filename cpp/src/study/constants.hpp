@@ -1,6 +1,6 @@
 // The null model's constants, in the order of docs/methods/null-model.md. `python -m
 // bench.studies.designs` and `model_level` measure the error rates that they give, and
-// `overall_power` what they cost.
+// `overall_power` what they cost. `scan_ablation` switches them off in turn.
 #pragma once
 
 #include "omicsieve/views.hpp"
