@@ -157,7 +157,8 @@ def test_classes_are_tested_against_the_rest_and_combined():
     labels = rng.choice(["basal", "her2", "luminal"], 90)
     views = [rng.normal(size=(90, 2)) + 0.7 * (labels == "her2")[:, None]]
     each = np.array([osv.kernel_test(labels == k, views).overall_p for k in np.unique(labels)])
-    expected = stats.cauchy.sf(np.mean(stats.cauchy.isf(each)))
+    # Older SciPy's Cauchy tail loses digits this far out.
+    expected = np.arctan2(1, np.mean(1 / np.tan(np.pi * each))) / np.pi
     assert osv.kernel_test(labels, views).overall_p == pytest.approx(expected, rel=1e-6, abs=0)
 
 
